@@ -1,0 +1,117 @@
+//! What a client may ask of a workspace.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Author, Change, ChangeKey, Claim, CloneId, CommitId, Decision, Denial, Holder, SessionId, SurfaceDelta, Timestamp,
+    Waiver,
+};
+
+/// Who sends a command, as the bus has established it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Caller {
+    pub author: Author,
+    pub is_admin: bool,
+}
+
+/// All but `WithdrawChange` are reports: they may do nothing, but are never refused for a conflict.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Command {
+    /// Starts the session, or renews its lease.
+    JoinSession {
+        session: SessionId,
+        agent: String,
+        holder: Holder,
+    },
+    EndSession {
+        session: SessionId,
+    },
+    DeclareClaim {
+        session: SessionId,
+        claim: Claim,
+    },
+    ReleaseClaim {
+        session: SessionId,
+    },
+    RecordEdit {
+        session: SessionId,
+        path: String,
+    },
+    RecordSync {
+        session: SessionId,
+        version: u64,
+    },
+
+    /// Does nothing unless the bus holds the commit `from`. `delta` starts from that commit's surface.
+    AdvanceTrunk {
+        branch: String,
+        from: Option<CommitId>,
+        to: CommitId,
+        delta: SurfaceDelta,
+        landed: Vec<Landing>,
+    },
+    /// Replaces the holder's whole set of changes since `base`, its merge base with the trunk.
+    PublishChanges {
+        holder: Holder,
+        base: Option<CommitId>,
+        /// Someone is at work in this holder, so what is missing from the set was undone, not just left behind.
+        checked_out: bool,
+        changes: Vec<Offer>,
+    },
+    WithdrawChange {
+        change: ChangeKey,
+        why: Option<String>,
+        as_admin: bool,
+    },
+
+    RecordDecision {
+        decision: Decision,
+    },
+    RecordDenial {
+        denial: Denial,
+    },
+    GrantWaiver {
+        waiver: Waiver,
+    },
+    PauseFence {
+        clone: CloneId,
+        until: Timestamp,
+        why: String,
+    },
+    ResumeFence {
+        clone: CloneId,
+    },
+
+    /// Ends whatever has outlived its lease. The bus sends this to itself.
+    Expire,
+}
+
+/// A change in a holder's set.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Offer {
+    pub change: Change,
+    /// The session that wrote it, if one did.
+    pub session: Option<SessionId>,
+}
+
+/// A change that the trunk has gained.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Landing {
+    pub change: Change,
+    /// Who committed it. Used only if nobody proposed it.
+    pub by: Option<Author>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[serde(tag = "kind", content = "detail", rename_all = "snake_case")]
+pub enum Refusal {
+    #[error("{0}")]
+    Invalid(String),
+    #[error("{0}")]
+    NotFound(String),
+    #[error("{0}")]
+    Forbidden(String),
+    #[error("{0}")]
+    Conflict(String),
+}

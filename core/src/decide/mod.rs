@@ -1,0 +1,132 @@
+//! Turns a command into events.
+
+mod changes;
+mod expiry;
+
+use std::collections::BTreeMap;
+
+use crate::{
+    Caller, Command, ContractId, Decision, Event, Holder, Refusal, SessionId, Timestamp, Versions, Waiver, Workspace,
+    limits,
+};
+
+/// The events that `command` causes in `state`. A command that changes nothing causes none.
+pub fn decide(state: &Workspace, command: &Command, caller: &Caller, now: Timestamp) -> Result<Vec<Event>, Refusal> {
+    caller.author.validate()?;
+    command.validate()?;
+    let mut draft = Draft::new(state, caller, now);
+    match command.clone() {
+        Command::JoinSession { session, agent, holder } => draft.join(session, agent, holder),
+        Command::EndSession { session } => {
+            draft.for_session(session, |session| Event::SessionEnded { session, lapsed: false })
+        }
+        Command::DeclareClaim { session, claim } => {
+            draft.for_session(session, |session| Event::ClaimDeclared { session, claim })
+        }
+        Command::ReleaseClaim { session } => draft.for_session(session, |session| Event::ClaimReleased { session }),
+        // An edit is a fact worth keeping even when its session's lease has run out.
+        Command::RecordEdit { session, path } => {
+            if !draft.belongs_to_another(&session) {
+                draft.emit(Event::FileEdited { session, path });
+            }
+        }
+        Command::RecordSync { session, version } => {
+            draft.for_session(session, |session| Event::Synced { session, version: version.min(state.version) });
+        }
+        Command::AdvanceTrunk { branch, from, to, delta, landed } => {
+            draft.advance_trunk(branch, from, to, delta, landed)
+        }
+        Command::PublishChanges { holder, base, checked_out, changes } => {
+            draft.publish(holder, base, checked_out, changes);
+        }
+        Command::WithdrawChange { change, why, as_admin } => draft.withdraw_on_request(&change, why, as_admin)?,
+        Command::RecordDecision { decision } => draft.record(decision),
+        Command::RecordDenial { denial } => draft.emit(Event::WriteDenied { denial }),
+        Command::GrantWaiver { waiver } => draft.waive(waiver),
+        Command::PauseFence { clone, until, why } => {
+            draft.emit(Event::FencePaused { clone, until: until.min(now + limits::LONGEST_PAUSE), why });
+        }
+        Command::ResumeFence { clone } => {
+            if state.pauses.contains_key(&clone) {
+                draft.emit(Event::FenceResumed { clone });
+            }
+        }
+        Command::Expire => draft.expire(),
+    }
+    Ok(draft.events)
+}
+
+/// The events of one command so far, and the versions that they have used up.
+struct Draft<'a> {
+    state: &'a Workspace,
+    caller: &'a Caller,
+    now: Timestamp,
+    events: Vec<Event>,
+    version: u64,
+    contract_versions: BTreeMap<ContractId, u64>,
+}
+
+impl<'a> Draft<'a> {
+    fn new(state: &'a Workspace, caller: &'a Caller, now: Timestamp) -> Self {
+        Self { state, caller, now, events: Vec::new(), version: state.version, contract_versions: BTreeMap::new() }
+    }
+
+    fn emit(&mut self, event: Event) {
+        self.events.push(event);
+    }
+
+    fn next_version(&mut self) -> u64 {
+        self.version += 1;
+        self.version
+    }
+
+    fn next_versions(&mut self, contract: &ContractId) -> Versions {
+        let workspace = self.next_version();
+        let version = self.contract_versions.entry(contract.clone()).or_insert(self.state.contract_version(contract));
+        *version += 1;
+        Versions { contract: *version, workspace }
+    }
+
+    fn belongs_to_another(&self, session: &SessionId) -> bool {
+        self.state.sessions.get(session).is_some_and(|known| !known.author.is_same_person(&self.caller.author))
+    }
+
+    /// Emits an event about a live session of the caller's.
+    fn for_session(&mut self, session: SessionId, event: impl FnOnce(SessionId) -> Event) {
+        if self.state.sessions.contains_key(&session) && !self.belongs_to_another(&session) {
+            self.emit(event(session));
+        }
+    }
+
+    fn join(&mut self, session: SessionId, agent: String, holder: Holder) {
+        match self.state.sessions.get(&session) {
+            None => self.emit(Event::SessionStarted { session, agent, holder }),
+            Some(known) if known.holder != holder || self.now.since(known.last_seen) >= limits::SESSION_RENEWAL => {
+                self.for_session(session, |session| Event::SessionRenewed { session, holder });
+            }
+            Some(_) => {}
+        }
+    }
+
+    fn record(&mut self, decision: Decision) {
+        let version = self.next_version();
+        self.emit(Event::DecisionRecorded { decision, version });
+    }
+
+    fn waive(&mut self, waiver: Waiver) {
+        let Some(tracked) = self.state.changes.get(&waiver.change).filter(|tracked| tracked.is_live()) else { return };
+        if waiver.files.iter().all(|file| self.state.is_waived(&waiver.change, &waiver.holder, file)) {
+            return;
+        }
+        let files = match waiver.files.as_slice() {
+            few @ ([_] | [_, _] | [_, _, _]) => few.join(", "),
+            many => format!("{} files", many.len()),
+        };
+        self.record(Decision {
+            text: format!("Waived {} in {files}", tracked.change.path()),
+            why: Some(waiver.why.clone()),
+            branch: waiver.holder.branch().map(str::to_owned),
+        });
+        self.emit(Event::WaiverGranted { waiver });
+    }
+}

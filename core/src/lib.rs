@@ -1,0 +1,27 @@
+//! Datum's domain: events, commands and the workspace projection.
+//!
+//! Nothing here does I/O, reads a clock or draws a random number. The bus and every replica run the
+//! same [`decide`] and [`Workspace::apply`], so a replay of the log rebuilds their state exactly.
+
+pub mod api;
+mod change;
+mod command;
+mod decide;
+mod event;
+mod holder;
+mod ids;
+pub mod limits;
+mod surface;
+mod time;
+mod validate;
+mod workspace;
+
+pub use change::{Change, ChangeId, ChangeKey, ChangeKind};
+pub use command::{Caller, Command, Landing, Offer, Refusal};
+pub use decide::decide;
+pub use event::{Author, Claim, Decision, Denial, Envelope, Event, FORMAT, Place, Versions, Waiver, WithdrawalCause};
+pub use holder::Holder;
+pub use ids::{CloneId, CommandId, CommitId, InvalidId, OrgId, SessionId, StreamKey, WorkspaceId, digest};
+pub use surface::{Contract, ContractId, ContractKind, Member, Name, Surface, SurfaceDelta};
+pub use time::Timestamp;
+pub use workspace::{ChangeState, HolderState, Pause, Recorded, Session, TrackedChange, Trunk, Workspace};

@@ -1,0 +1,147 @@
+//! Refuses text that cannot be stored, and commands past the stated limits.
+
+use crate::limits::{CHANGES, LIST, NAME_BYTES, TEXT_BYTES};
+use crate::{Author, Change, ChangeKind, Command, Contract, ContractId, Name, Refusal, SurfaceDelta};
+
+type Checked = Result<(), Refusal>;
+
+impl Command {
+    pub fn validate(&self) -> Checked {
+        match self {
+            Self::JoinSession { agent, .. } => name("the agent", agent),
+            Self::DeclareClaim { claim, .. } => {
+                optional("the task", &claim.task)?;
+                files(&claim.files)?;
+                count("contracts", claim.contracts.len(), LIST)?;
+                claim.contracts.iter().try_for_each(contract_id)
+            }
+            Self::RecordEdit { path, .. } => name("the path", path),
+            Self::AdvanceTrunk { branch, delta, landed, .. } => {
+                name("the branch", branch)?;
+                surface_delta(delta)?;
+                count("changes", landed.len(), CHANGES)?;
+                landed.iter().try_for_each(|landing| {
+                    landing.by.iter().try_for_each(Author::validate)?;
+                    landing.change.validate()
+                })
+            }
+            Self::PublishChanges { changes, .. } => {
+                count("changes", changes.len(), CHANGES)?;
+                changes.iter().try_for_each(|offer| offer.change.validate())
+            }
+            Self::WithdrawChange { why, .. } => optional("the reason", why),
+            Self::RecordDecision { decision } => {
+                required("the decision", &decision.text)?;
+                optional("the reason", &decision.why)?;
+                optional("the branch", &decision.branch)
+            }
+            Self::RecordDenial { denial } => {
+                count("places", denial.places.len(), LIST)?;
+                denial.places.iter().try_for_each(|place| {
+                    name("the subject", &place.subject)?;
+                    name("the path", &place.path)
+                })
+            }
+            Self::GrantWaiver { waiver } => {
+                files(&waiver.files)?;
+                required("the reason", &waiver.why)
+            }
+            Self::PauseFence { why, .. } => required("the reason", why),
+            Self::EndSession { .. }
+            | Self::ReleaseClaim { .. }
+            | Self::RecordSync { .. }
+            | Self::ResumeFence { .. }
+            | Self::Expire => Ok(()),
+        }
+    }
+}
+
+impl Author {
+    pub fn validate(&self) -> Checked {
+        name("the author's name", &self.name)?;
+        name("the author's email", &self.email)
+    }
+}
+
+impl Change {
+    pub fn validate(&self) -> Checked {
+        contract_id(&self.contract)?;
+        spellings(&self.owner)?;
+        self.member.iter().try_for_each(spellings)?;
+        match &self.kind {
+            ChangeKind::Added { value } => optional("a value", value)?,
+            ChangeKind::Renamed { to } => spellings(to)?,
+            ChangeKind::Retyped { from, to } | ChangeKind::Bumped { from, to } => {
+                name("a value", from)?;
+                name("a value", to)?;
+            }
+            ChangeKind::Dropped | ChangeKind::Deprecated => {}
+        }
+        optional("the scope", &self.scope)?;
+        files(&self.sources)?;
+        optional("the reason", &self.reason)
+    }
+}
+
+impl Contract {
+    pub fn validate(&self) -> Checked {
+        spellings(&self.name)?;
+        optional("a value", &self.value)?;
+        name("a path", &self.source)?;
+        self.members.iter().try_for_each(|member| {
+            spellings(&member.name)?;
+            member.target.iter().try_for_each(contract_id)?;
+            optional("a value", &member.value)
+        })
+    }
+}
+
+fn surface_delta(delta: &SurfaceDelta) -> Checked {
+    delta.updated.keys().chain(&delta.removed).try_for_each(contract_id)?;
+    delta.updated.values().try_for_each(Contract::validate)
+}
+
+fn contract_id(id: &ContractId) -> Checked {
+    required("a contract's name", &id.name)
+}
+
+fn spellings(of: &Name) -> Checked {
+    of.spellings().try_for_each(|spelling| name("a name", spelling))
+}
+
+fn files(paths: &[String]) -> Checked {
+    count("files", paths.len(), LIST)?;
+    paths.iter().try_for_each(|path| name("a path", path))
+}
+
+fn name(what: &str, text: &str) -> Checked {
+    storable(what, text, NAME_BYTES)
+}
+
+fn optional(what: &str, text: &Option<String>) -> Checked {
+    text.iter().try_for_each(|text| storable(what, text, TEXT_BYTES))
+}
+
+fn required(what: &str, text: &str) -> Checked {
+    if text.trim().is_empty() {
+        return Err(Refusal::Invalid(format!("{what} is empty")));
+    }
+    storable(what, text, TEXT_BYTES)
+}
+
+fn storable(what: &str, text: &str, limit: usize) -> Checked {
+    if text.len() > limit {
+        return Err(Refusal::Invalid(format!("{what} has {} bytes, over the limit of {limit}", text.len())));
+    }
+    if text.contains('\0') {
+        return Err(Refusal::Invalid(format!("{what} holds a NUL character")));
+    }
+    Ok(())
+}
+
+fn count(what: &str, length: usize, limit: usize) -> Checked {
+    if length > limit {
+        return Err(Refusal::Invalid(format!("{length} {what} are over the limit of {limit}")));
+    }
+    Ok(())
+}
