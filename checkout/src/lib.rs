@@ -1,0 +1,22 @@
+//! Reads a git checkout: who works in it, its settings, and the contracts that it declares.
+//!
+//! Nothing here takes a git lock, reaches the network or changes the repository.
+
+mod checkout;
+mod files;
+mod git;
+mod identity;
+mod location;
+mod refs;
+mod scan;
+mod settings;
+mod trunk;
+mod watch;
+
+pub use checkout::{ChangeSet, Checkout, CheckoutError, Preview};
+pub use files::{FileError, MAX_FILE_BYTES, read_text};
+pub use git::{Git, GitError};
+pub use location::{Location, resolve};
+pub use refs::{Branch, Refs};
+pub use settings::{DEFAULT_BUS_URL, Mode, Settings, SettingsError, parse_bus_url};
+pub use trunk::Advance;

@@ -1,0 +1,101 @@
+//! Runs git, read-only.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+
+use datum_core::CommitId;
+
+/// Set inside git's own hooks. They would point every command at that one repository.
+const REPOSITORY_VARIABLES: [&str; 5] =
+    ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"];
+
+#[derive(Debug, thiserror::Error)]
+pub enum GitError {
+    #[error("cannot run git: {0}")]
+    Spawn(#[from] io::Error),
+    #[error("`git {command}` failed: {message}")]
+    Failed { command: String, message: String },
+}
+
+#[derive(Debug, Clone)]
+pub struct Git {
+    root: PathBuf,
+}
+
+impl Git {
+    pub fn new(root: &Path) -> Self {
+        Self { root: root.to_owned() }
+    }
+
+    /// Trimmed standard output.
+    pub fn text(&self, args: &[&str]) -> Result<String, GitError> {
+        Ok(String::from_utf8_lossy(&self.bytes(args)?).trim().to_owned())
+    }
+
+    pub(crate) fn bytes(&self, args: &[&str]) -> Result<Vec<u8>, GitError> {
+        succeeded(args, self.command(args).output()?)
+    }
+
+    /// The output of a `-z` listing. Entries that are not UTF-8 are left out.
+    pub(crate) fn entries(&self, args: &[&str]) -> Result<Vec<String>, GitError> {
+        let listing = self.bytes(args)?;
+        let entries = listing.split(|&byte| byte == 0).filter(|entry| !entry.is_empty());
+        Ok(entries.filter_map(|entry| str::from_utf8(entry).ok()).map(str::to_owned).collect())
+    }
+
+    /// The commit that a command prints, if it finds one.
+    pub(crate) fn commit(&self, args: &[&str]) -> Option<CommitId> {
+        self.text(args).ok()?.parse().ok()
+    }
+
+    pub(crate) fn merge_base(&self, one: &CommitId, other: &CommitId) -> Option<CommitId> {
+        if one == other { Some(one.clone()) } else { self.commit(&["merge-base", one.as_str(), other.as_str()]) }
+    }
+
+    /// The contents of each named object, from one process. `None` where this clone lacks it.
+    pub(crate) fn blobs(&self, names: &[impl AsRef<str>]) -> Result<Vec<Option<Vec<u8>>>, GitError> {
+        if names.is_empty() {
+            return Ok(Vec::new());
+        }
+        let args = ["cat-file", "--batch"];
+        let mut child = self.command(&args).stdin(Stdio::piped()).spawn()?;
+        let mut stdin = child.stdin.take().expect("stdin was piped");
+        // The protocol is line by line, so a name with a line break is asked for under one that cannot exist.
+        let request: String = names.iter().map(|name| name.as_ref().replace('\n', "?") + "\n").collect();
+        let output = std::thread::scope(|scope| {
+            scope.spawn(move || stdin.write_all(request.as_bytes()));
+            child.wait_with_output()
+        })?;
+        let output = succeeded(&args, output)?;
+        let mut rest = output.as_slice();
+        Ok(names.iter().map(|_| next_blob(&mut rest)).collect())
+    }
+
+    fn command(&self, args: &[&str]) -> Command {
+        let mut command = Command::new("git");
+        // Both settings name programs, and a hook never runs one that the repository chose.
+        command.args(["--literal-pathspecs", "-c", "core.fsmonitor=false", "-c", "log.showSignature=false"]).args(args);
+        command.current_dir(&self.root).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command.env("GIT_OPTIONAL_LOCKS", "0").env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "");
+        for variable in REPOSITORY_VARIABLES {
+            command.env_remove(variable);
+        }
+        command
+    }
+}
+
+fn succeeded(args: &[&str], output: Output) -> Result<Vec<u8>, GitError> {
+    if output.status.success() {
+        return Ok(output.stdout);
+    }
+    let message = String::from_utf8_lossy(&output.stderr).trim().to_owned();
+    Err(GitError::Failed { command: args.join(" "), message })
+}
+
+/// Takes `ID TYPE SIZE\nCONTENTS\n` or `NAME missing\n` from the front of `rest`.
+fn next_blob(rest: &mut &[u8]) -> Option<Vec<u8>> {
+    let header = rest.split_off(..=rest.iter().position(|&byte| byte == b'\n')?)?;
+    let size: usize = str::from_utf8(header).ok()?.trim_end().rsplit(' ').next()?.parse().ok()?;
+    Some(rest.split_off(..=size)?[..size].to_vec())
+}

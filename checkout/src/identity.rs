@@ -1,0 +1,109 @@
+//! Who works in a checkout, and which workspace it belongs to.
+
+use std::path::Path;
+
+use datum_core::{Author, WorkspaceId};
+use url::Url;
+
+use crate::{Git, Location, resolve};
+
+/// How many clones of local clones are followed to the first one.
+const MAX_LOCAL_HOPS: usize = 4;
+
+/// From git's configuration, falling back on the login name.
+pub(crate) fn author(git: &Git) -> Author {
+    let setting = |key| git.text(&["config", key]).ok().filter(|value| !value.is_empty());
+    let email = setting("user.email");
+    let name = setting("user.name")
+        .or_else(|| Some(email.as_ref()?.split('@').next()?.to_owned()))
+        .or_else(|| std::env::var("USER").ok())
+        .unwrap_or_else(|| "someone".to_owned());
+    Author { email: email.unwrap_or_else(|| format!("{name}@localhost")), name }
+}
+
+/// By the origin's URL, else by the root commit, else, until there is one, by the clone's place.
+pub(crate) fn workspace(location: &Location) -> WorkspaceId {
+    let mut location = location.clone();
+    for _ in 0..MAX_LOCAL_HOPS {
+        let Ok(url) = Git::new(&location.root).text(&["remote", "get-url", "origin"]) else { break };
+        let origin = match Origin::parse(&url) {
+            Origin::Remote(address) => address,
+            Origin::Local(path) => {
+                let path = resolve(&location.root.join(path));
+                // A clone of someone's working copy belongs with that copy.
+                let working_copy = Location::holding(&path).filter(|it| it.root == path || it.git_dir == path);
+                if let Some(working_copy) = working_copy {
+                    location = working_copy;
+                    continue;
+                }
+                without_suffix(&path.to_string_lossy()).to_owned()
+            }
+        };
+        return WorkspaceId::derived(origin.rsplit('/').next().unwrap_or_default(), &origin);
+    }
+    let git = Git::new(&location.root);
+    let root_of = |start: &[&str]| {
+        let roots = git.text(&[&["rev-list", "--max-parents=0", "--first-parent"], start, &["--"]].concat()).ok()?;
+        roots.lines().last().map(str::to_owned)
+    };
+    match root_of(&["--branches"]).or_else(|| root_of(&["HEAD"])) {
+        Some(commit) => WorkspaceId::derived("repo", &commit),
+        None => WorkspaceId::derived("new", &location.common_dir.to_string_lossy()),
+    }
+}
+
+#[derive(Debug, PartialEq, Eq)]
+enum Origin {
+    /// `host/path` in lower case, without credentials, port or `.git`.
+    Remote(String),
+    Local(std::path::PathBuf),
+}
+
+impl Origin {
+    fn parse(url: &str) -> Self {
+        let remote = |host: &str, path: &str| {
+            Self::Remote(format!("{host}/{}", without_suffix(path).trim_start_matches('/')).to_lowercase())
+        };
+        if url.contains("://")
+            && let Ok(parsed) = Url::parse(url)
+        {
+            return match parsed.to_file_path() {
+                Ok(path) if parsed.scheme() == "file" => Self::Local(path),
+                _ => remote(parsed.host_str().unwrap_or_default(), parsed.path()),
+            };
+        }
+        match url.split_once(':') {
+            Some((login, path)) if !login.contains('/') => remote(login.rsplit('@').next().unwrap_or(login), path),
+            _ => Self::Local(Path::new(url).to_owned()),
+        }
+    }
+}
+
+fn without_suffix(path: &str) -> &str {
+    let path = path.trim_end_matches('/');
+    path.strip_suffix(".git").unwrap_or(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Origin;
+
+    #[test]
+    fn spellings_of_one_remote_agree() {
+        for url in [
+            "git@git.example.com:Acme/shop.git",
+            "git.example.com:/acme/shop",
+            "ssh://git@git.example.com:2222/acme/shop.git",
+            "https://token:secret@GIT.example.com/acme/shop/",
+            "http://git.example.com/acme/shop.git/",
+        ] {
+            assert_eq!(Origin::parse(url), Origin::Remote("git.example.com/acme/shop".to_owned()), "{url}");
+        }
+    }
+
+    #[test]
+    fn paths_are_local() {
+        assert_eq!(Origin::parse("file:///srv/my%20shop.git"), Origin::Local("/srv/my shop.git".into()));
+        assert_eq!(Origin::parse("../a:b"), Origin::Local("../a:b".into()));
+    }
+}

@@ -1,0 +1,150 @@
+//! `datum.json` and `datum.config.json`.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use datum_core::{ContractKind, WorkspaceId};
+use serde::de::{DeserializeOwned, Error as _, IgnoredAny};
+use serde::{Deserialize, Deserializer, Serialize};
+use url::Url;
+
+use crate::read_text;
+use crate::watch::{WatchGlob, WatchList};
+
+pub const DEFAULT_BUS_URL: &str = "http://127.0.0.1:4317";
+pub(crate) const PROJECT_FILE: &str = "datum.json";
+pub(crate) const CONFIG_FILE: &str = "datum.config.json";
+
+const PROJECT_KEYS: [&str; 4] = ["$schema", "bus_url", "workspace", "spec_path"];
+const CONFIG_KEYS: [&str; 5] = ["$schema", "watch", "mode", "guard", "trunk"];
+
+#[derive(Debug, Clone, thiserror::Error)]
+#[error("{file}: {cause}")]
+pub struct SettingsError {
+    file: &'static str,
+    cause: String,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Mode {
+    #[default]
+    Enforce,
+    /// Records what the fence and the guard would do, and stops nothing.
+    Shadow,
+}
+
+#[derive(Debug)]
+pub struct Settings {
+    pub bus_url: Url,
+    /// `None` to derive it from the repository.
+    pub workspace: Option<WorkspaceId>,
+    pub mode: Mode,
+    pub guard: bool,
+    pub trunk: Option<String>,
+    /// Keys that this release does not know. They are not errors, as a teammate may have a later one.
+    pub warnings: Vec<String>,
+    pub(crate) watch: WatchList,
+}
+
+#[derive(Default, Deserialize)]
+struct ProjectFile {
+    bus_url: Option<BusUrl>,
+    workspace: Option<WorkspaceId>,
+}
+
+#[derive(Default, Deserialize)]
+struct ConfigFile {
+    watch: Option<BTreeMap<WatchKey, Vec<WatchGlob>>>,
+    mode: Option<Mode>,
+    guard: Option<bool>,
+    trunk: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum WatchKey {
+    DbSchema,
+    ApiShape,
+    DepVersion,
+    Decision,
+}
+
+struct BusUrl(Url);
+
+impl Settings {
+    /// Whether someone has run `datum init` in this checkout.
+    pub fn exist(root: &Path) -> bool {
+        root.join(PROJECT_FILE).exists()
+    }
+
+    /// Either file may be missing or empty.
+    pub fn load(root: &Path) -> Result<Self, SettingsError> {
+        let mut warnings = Vec::new();
+        let project: ProjectFile = parse(root, PROJECT_FILE, &PROJECT_KEYS, &mut warnings)?;
+        let config: ConfigFile = parse(root, CONFIG_FILE, &CONFIG_KEYS, &mut warnings)?;
+        let globs = config.watch.unwrap_or_default().into_iter().map(|(key, globs)| (key.kind(), globs)).collect();
+        Ok(Self {
+            bus_url: project.bus_url.map_or_else(|| Url::parse(DEFAULT_BUS_URL).expect("it is a URL"), |url| url.0),
+            workspace: project.workspace.filter(|name| !name.as_str().eq_ignore_ascii_case("auto")),
+            mode: config.mode.unwrap_or_default(),
+            guard: config.guard.unwrap_or(true),
+            trunk: config.trunk.map(|name| name.trim().trim_start_matches("origin/").to_owned()),
+            warnings,
+            watch: WatchList::new(&globs)
+                .map_err(|error| SettingsError { file: CONFIG_FILE, cause: error.to_string() })?,
+        })
+    }
+}
+
+/// The error says what is wrong with it.
+pub fn parse_bus_url(text: &str) -> Result<Url, String> {
+    match Url::parse(text.trim()) {
+        Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(url),
+        _ => Err(format!("{text:?} is not a bus URL such as {DEFAULT_BUS_URL}")),
+    }
+}
+
+fn parse<T: DeserializeOwned + Default>(
+    root: &Path,
+    file: &'static str,
+    known_keys: &[&str],
+    warnings: &mut Vec<String>,
+) -> Result<T, SettingsError> {
+    let failed = |cause: &dyn ToString| SettingsError { file, cause: cause.to_string() };
+    let text = read_text(&root.join(file)).map_err(|error| failed(&error))?.unwrap_or_default();
+    let options = jsonc_parser::ParseOptions::default();
+    let keys: Option<BTreeMap<String, IgnoredAny>> =
+        jsonc_parser::parse_to_serde_value(&text, &options).map_err(|error| failed(&error))?;
+    let unknown = keys.into_iter().flatten().map(|(key, _)| key).filter(|key| !known_keys.contains(&key.as_str()));
+    warnings.extend(unknown.map(|key| format!("{file}: unknown setting {key:?} is ignored")));
+    let parsed: Option<T> = jsonc_parser::parse_to_serde_value(&text, &options).map_err(|error| failed(&error))?;
+    Ok(parsed.unwrap_or_default())
+}
+
+impl WatchKey {
+    fn kind(self) -> ContractKind {
+        match self {
+            Self::DbSchema => ContractKind::Db,
+            Self::ApiShape => ContractKind::Api,
+            Self::DepVersion => ContractKind::Dep,
+            Self::Decision => ContractKind::Decision,
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Mode {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match String::deserialize(deserializer)?.trim().to_lowercase().as_str() {
+            "enforce" => Ok(Self::Enforce),
+            "shadow" => Ok(Self::Shadow),
+            other => Err(D::Error::unknown_variant(other, &["enforce", "shadow"])),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for BusUrl {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        parse_bus_url(&String::deserialize(deserializer)?).map(Self).map_err(D::Error::custom)
+    }
+}

@@ -1,0 +1,73 @@
+//! Which files declare contracts.
+
+use std::collections::BTreeMap;
+
+use datum_contracts::{DEFAULT_WATCH, can_read};
+use datum_core::ContractKind;
+use globset::{Glob, GlobBuilder, GlobSet};
+use serde::Deserialize;
+
+/// Other people's code and test data. A user's own glob can still reach inside.
+const NOT_OURS: &str = "**/{node_modules,bower_components,vendor,third_party,fixtures,__fixtures__,testdata}/**";
+
+/// One entry of `watch`: it adds files, or with `!` removes them.
+#[derive(Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub(crate) struct WatchGlob {
+    removes: bool,
+    /// The glob, and the same as a folder with everything in it.
+    globs: [Glob; 2],
+}
+
+impl TryFrom<String> for WatchGlob {
+    type Error = globset::Error;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let text = text.trim().replace('\\', "/");
+        let pattern = text.trim_start_matches('!').trim_start_matches("./").trim_matches('/');
+        Ok(Self { removes: text.starts_with('!'), globs: [glob(pattern)?, glob(&format!("{pattern}/**"))?] })
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct WatchList {
+    kinds: Vec<Watched>,
+    not_ours: GlobSet,
+}
+
+#[derive(Debug)]
+struct Watched {
+    kind: ContractKind,
+    default: GlobSet,
+    added: GlobSet,
+    removed: GlobSet,
+}
+
+impl WatchList {
+    pub fn new(configured: &BTreeMap<ContractKind, Vec<WatchGlob>>) -> Result<Self, globset::Error> {
+        let watched = |kind| {
+            let default = DEFAULT_WATCH.iter().filter(|(of, _)| *of == kind).map(|(_, pattern)| glob(pattern));
+            let entries = |removes| {
+                let entries = configured.get(&kind).into_iter().flatten().filter(|entry| entry.removes == removes);
+                GlobSet::new(entries.flat_map(|entry| &entry.globs))
+            };
+            let default = GlobSet::new(default.collect::<Result<Vec<_>, _>>()?)?;
+            Ok(Watched { kind, default, added: entries(false)?, removed: entries(true)? })
+        };
+        let kinds = ContractKind::ALL.into_iter().map(watched).collect::<Result<_, globset::Error>>()?;
+        Ok(Self { kinds, not_ours: GlobSet::new([glob(NOT_OURS)?])? })
+    }
+
+    pub fn kind_of(&self, path: &str) -> Option<ContractKind> {
+        let mut readable = self.kinds.iter().filter(|watched| can_read(watched.kind, path));
+        let found = readable.find(|watched| {
+            let by_default = || watched.default.is_match(path) && !self.not_ours.is_match(path);
+            (watched.added.is_match(path) || by_default()) && !watched.removed.is_match(path)
+        });
+        found.map(|watched| watched.kind)
+    }
+}
+
+fn glob(pattern: &str) -> Result<Glob, globset::Error> {
+    GlobBuilder::new(pattern).literal_separator(true).case_insensitive(true).build()
+}
