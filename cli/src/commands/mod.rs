@@ -1,0 +1,113 @@
+//! One module per command. Each has its `Args`, what it prints, and `run`.
+
+mod claim;
+mod completions;
+mod decide;
+mod demo;
+mod diff;
+mod doctor;
+mod down;
+mod init;
+mod leave;
+mod log;
+mod pause;
+mod registry;
+mod serve;
+mod show;
+mod station;
+mod status;
+mod sync;
+mod team;
+mod uninstall;
+mod up;
+mod waive;
+mod watch;
+mod why;
+mod withdraw;
+
+use crate::app::App;
+use crate::error::CliError;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Watch three scripted agents meet the fence, in a temporary folder
+    Demo,
+    /// Set up this repository, so that its agents are fenced
+    Init(init::Args),
+    /// Show this checkout, who is at work and what has changed since you last synced
+    Status,
+    /// Print what has changed since you last synced, and mark it as seen
+    Sync,
+    /// Explain the latest denial, or what the fence makes of a file
+    Why(why::Args),
+    /// List the live sessions and what each works on
+    Team,
+    /// List the contracts, with their versions and pending changes
+    Registry(registry::Args),
+    /// Show a contract and its history, or the decision ledger
+    Show(show::Args),
+    /// Compare this checkout with the trunk, or two versions of a contract
+    Diff(diff::Args),
+    /// Print the workspace's latest events
+    Log(log::Args),
+    /// Print the workspace's events as they happen
+    Watch(watch::Args),
+    /// Tell the team what you are working on
+    Claim(claim::Args),
+    /// Record a decision in the ledger
+    Decide(decide::Args),
+    /// Let some files on this branch keep a retired name until its change lands
+    Waive(waive::Args),
+    /// Take back a proposed change, so that it fences nobody
+    Withdraw(withdraw::Args),
+    /// Turn the fence and the guard off in this clone for a while
+    Pause(pause::Args),
+    /// Opt out of this clone, touching no tracked file
+    Leave,
+    /// Find whatever keeps the fence from working, and say how to fix it
+    Doctor(doctor::Args),
+    /// Start the station, the background process that hooks talk to
+    Up,
+    /// Stop the station
+    Down,
+    /// Run the bus in the foreground
+    Serve(serve::Args),
+    /// Remove what `datum init` added
+    Uninstall(uninstall::Args),
+    /// Print a shell's completion script
+    Completions(completions::Args),
+    /// Be the station
+    #[command(hide = true)]
+    Station,
+}
+
+impl Command {
+    pub fn run(self, app: &App) -> Result<(), CliError> {
+        match self {
+            Self::Demo => demo::run(app),
+            Self::Init(args) => init::run(args, app),
+            Self::Status => status::run(app),
+            Self::Sync => sync::run(app),
+            Self::Why(args) => why::run(args, app),
+            Self::Team => team::run(app),
+            Self::Registry(args) => registry::run(args, app),
+            Self::Show(args) => show::run(args, app),
+            Self::Diff(args) => diff::run(args, app),
+            Self::Log(args) => log::run(args, app),
+            Self::Watch(args) => watch::run(args, app),
+            Self::Claim(args) => claim::run(args, app),
+            Self::Decide(args) => decide::run(args, app),
+            Self::Waive(args) => waive::run(args, app),
+            Self::Withdraw(args) => withdraw::run(args, app),
+            Self::Pause(args) => pause::run(args, app),
+            Self::Leave => leave::run(app),
+            Self::Doctor(args) => doctor::run(args, app),
+            Self::Up => up::run(app),
+            Self::Down => down::run(app),
+            Self::Serve(args) => serve::run(args, app),
+            Self::Uninstall(args) => uninstall::run(args, app),
+            Self::Completions(args) => completions::run(args, app),
+            Self::Station => station::run(app),
+        }
+    }
+}

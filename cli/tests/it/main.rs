@@ -1,0 +1,16 @@
+//! Tests that launch the binary, each on a sealed machine of its own.
+
+mod claude;
+mod contracts;
+mod demo;
+mod events;
+mod fence;
+mod lifecycle;
+mod reference;
+mod reports;
+mod setup;
+mod station;
+mod status;
+mod support;
+mod usage;
+mod why;

@@ -1,0 +1,1 @@
+//! Wiring Datum into agent clients, and checking that the wiring holds.
