@@ -93,6 +93,10 @@ impl Checkout {
 
     /// Reads again whatever has changed.
     pub fn refresh(&mut self) -> Result<(), GitError> {
+        self.refresh_with(false)
+    }
+
+    fn refresh_with(&mut self, rereads_git: bool) -> Result<(), GitError> {
         let settings_changed = !self.settings_stamps.still_hold();
         if settings_changed {
             self.settings_stamps = stamp_settings(&self.location);
@@ -105,21 +109,30 @@ impl Checkout {
                 Err(error) => Some(error),
             };
         }
-        if settings_changed || !self.git_stamps.still_hold() {
+        if rereads_git || settings_changed || !self.git_stamps.still_hold() {
             self.reread_identity();
             self.read_refs()?;
         }
         self.read_files()
     }
 
-    /// Git's global configuration is not stamped, so a new session asks for this.
-    pub fn reread_identity(&mut self) {
+    /// As [`Checkout::refresh`], and also what has no stamp: other branches and git's global configuration.
+    pub fn reload(&mut self) -> Result<(), GitError> {
+        self.refresh_with(true)
+    }
+
+    fn reread_identity(&mut self) {
         self.author = identity::author(&self.git);
         self.workspace = self.settings.workspace.clone().unwrap_or_else(|| identity::workspace(&self.location));
     }
 
     pub fn surface(&self) -> &Arc<Surface> {
         self.working.surface()
+    }
+
+    /// Whether the working tree, or the merge base that it starts from, has `change`.
+    pub fn has(&self, change: &Change) -> bool {
+        self.surface().reflects(change) || self.base.surface().reflects(change)
     }
 
     pub fn is_watched(&self, path: &str) -> bool {

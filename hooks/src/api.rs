@@ -1,6 +1,7 @@
 //! What commands ask of the station, and what it answers.
 
-use std::path::PathBuf;
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -53,6 +54,10 @@ pub struct Failure {
 impl Failure {
     pub fn new(message: impl ToString) -> Self {
         Self { message: message.to_string(), hint: None }
+    }
+
+    pub(crate) fn of_file(path: &Path, cause: impl Display) -> Self {
+        Self::new(format!("{}: {cause}", path.display()))
     }
 
     #[must_use]

@@ -142,13 +142,11 @@ impl Control {
     }
 
     pub(crate) fn send<T: DeserializeOwned>(&self, request: &Request) -> Result<T, Failure> {
-        let unanswered = |cause: &dyn std::fmt::Display| {
+        let deadline = Instant::now() + CALL_LIMIT;
+        let answer = self.home.connect().and_then(|stream| protocol::exchange(stream, request, &[], deadline));
+        answer.map_err(|cause| {
             Failure::new(format!("the station did not answer: {cause}"))
                 .with_hint(format!("see {}", self.home.station_log().display()))
-        };
-        let stream = self.home.connect().map_err(|error| unanswered(&error))?;
-        let answer = protocol::exchange(stream, request, &[], Instant::now() + CALL_LIMIT);
-        let answer = answer.map_err(|error| unanswered(&error))?;
-        serde_json::from_slice(&answer).map_err(|error| unanswered(&error))?
+        })?
     }
 }

@@ -1,0 +1,85 @@
+//! The one background process of a home: it reads checkouts, follows their workspaces and answers hooks.
+//!
+//! Locks are taken in one order: a conversation, then a site, then anything else.
+
+mod bus;
+mod calls;
+mod claims;
+mod conversation;
+mod draft;
+mod fence;
+mod greeting;
+mod guard;
+mod life;
+mod link;
+mod listen;
+mod notices;
+mod publish;
+mod respond;
+mod sight;
+mod site;
+mod stored;
+mod subject;
+mod visit;
+mod wording;
+
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::SystemTime;
+
+use datum_core::Timestamp;
+
+use self::bus::SoloBus;
+use self::conversation::Conversation;
+pub use self::life::run;
+use self::link::{Link, LinkKey};
+use self::site::{CloneRecord, Site};
+use self::stored::Stored;
+use crate::Home;
+
+struct Station {
+    home: Home,
+    runtime: tokio::runtime::Handle,
+    solo: Arc<SoloBus>,
+    links: Mutex<HashMap<LinkKey, Arc<Link>>>,
+    /// By root. A slot is empty until its checkout has been read.
+    sites: Slots<PathBuf, Option<Site>>,
+    /// By the git directory that their worktrees share.
+    clones: Slots<PathBuf, Stored<CloneRecord>>,
+    conversations: Slots<String, Conversation>,
+}
+
+/// Things that are locked one by one, so that a slow checkout holds up no other.
+struct Slots<K, V>(Mutex<HashMap<K, Arc<Mutex<V>>>>);
+
+impl<K, V> Default for Slots<K, V> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<K: Hash + Eq + Clone, V> Slots<K, V> {
+    fn get(&self, key: &K, make: impl FnOnce() -> V) -> Arc<Mutex<V>> {
+        let mut slots = lock(&self.0);
+        match slots.get(key) {
+            Some(slot) => slot.clone(),
+            None => slots.entry(key.clone()).or_insert(Arc::new(Mutex::new(make()))).clone(),
+        }
+    }
+
+    /// Drops those that nobody is using and that `is_idle` picks.
+    fn evict(&self, is_idle: impl Fn(&V) -> bool) {
+        lock(&self.0).retain(|_, slot| Arc::strong_count(slot) > 1 || !is_idle(&lock(slot)));
+    }
+}
+
+/// A panic fails one request. What it held is rebuilt from git and the log, so the rest go on.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn now() -> Timestamp {
+    SystemTime::now().into()
+}

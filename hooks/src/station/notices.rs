@@ -1,0 +1,108 @@
+//! News that a session gets once, whatever it is writing.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use datum_core::{ChangeState, TrackedChange, WithdrawalCause};
+
+use super::fence::competes;
+use super::sight::neighbourhood;
+use super::visit::Visit;
+use super::wording::{clause, listed};
+use crate::text::{self, quoted};
+
+const MAX_NOTICES: usize = 6;
+
+impl Visit<'_> {
+    pub fn notices(&mut self) -> Option<String> {
+        // A subagent would take the news with it when it ends.
+        if !self.subagent.is_empty() {
+            return None;
+        }
+        let view = self.view.clone();
+        let (changes, waivers) = (view.changes.clone(), view.waivers.clone());
+        let last = self.conversation.noticed.insert(self.session.clone(), view.clone());
+        if last.is_some_and(|last| Arc::ptr_eq(&last.changes, &changes) && Arc::ptr_eq(&last.waivers, &waivers)) {
+            return None;
+        }
+
+        let mut notices = Vec::new();
+        let mut earlier = HashMap::<_, Vec<&TrackedChange>>::new();
+        for tracked in view.live_changes() {
+            earlier.entry(neighbourhood(&tracked.change)).or_default().push(tracked);
+        }
+        for tracked in changes.values() {
+            notices.extend(self.withdrawal(tracked));
+            if self.is_author_of(tracked) {
+                notices.extend(self.first_denial(tracked));
+                notices.extend(self.rivalry(tracked, &earlier[&neighbourhood(&tracked.change)]));
+            }
+        }
+        for waiver in waivers.iter().filter(|waiver| waiver.what.holder != self.holder).collect::<Vec<_>>() {
+            if let Some(tracked) = changes.get(&waiver.what.change).filter(|tracked| self.is_author_of(tracked))
+                && self.conversation.is_news(&["waiver", waiver.command.as_str()])
+            {
+                let (who, subject) = (text::name(&waiver.by.name), text::name(&tracked.change.path()));
+                let files = listed(waiver.what.files.iter().map(|file| text::name(file)), 3, ", ");
+                notices.push(format!("{who} waived your change to {subject} in {files}: {}.", quoted(&waiver.what.why)));
+            }
+        }
+        (!notices.is_empty()).then(|| format!("Datum: {}", listed(notices.into_iter(), MAX_NOTICES, "\n")))
+    }
+
+    /// Whether the change is proposed and this session made it, or carries on where the one that did has ended.
+    fn is_author_of(&self, tracked: &TrackedChange) -> bool {
+        let Some(home) = tracked.home() else { return false };
+        let maker = tracked.session.as_ref().filter(|session| self.view.sessions.contains_key(session));
+        maker.map_or(*home == self.holder, |session| *session == self.session)
+    }
+
+    fn withdrawal(&mut self, tracked: &TrackedChange) -> Option<String> {
+        let ChangeState::Withdrawn { cause, why } = &tracked.state else { return None };
+        let has_heard = self.conversation.memory.heard.contains(&tracked.id);
+        let is_stacked_on_it = self.view.holders.get(&self.holder).is_some_and(|it| it.settled.contains(&tracked.id.key));
+        let undid_it = *cause == WithdrawalCause::Undone && tracked.session.as_ref() == Some(&self.session);
+        if !(has_heard || is_stacked_on_it) || undid_it {
+            return None;
+        }
+        if !self.conversation.is_news(&["withdrawn", &tracked.id.to_string()]) {
+            return None;
+        }
+        let how = match cause {
+            WithdrawalCause::Undone => "its author undid or replaced it",
+            WithdrawalCause::Abandoned => "no branch has it any more",
+            WithdrawalCause::Lapsed => "its branch went quiet",
+            WithdrawalCause::Requested => "on request",
+        };
+        let why = why.as_deref().map(|why| format!(": {}", quoted(why))).unwrap_or_default();
+        let remains = if is_stacked_on_it { " This checkout still has it." } else { "" };
+        let who = text::name(&tracked.author.name);
+        Some(format!("{who}'s change ({}) is withdrawn, {how}{why}. It no longer holds.{remains}", clause(tracked)))
+    }
+
+    fn first_denial(&mut self, tracked: &TrackedChange) -> Option<String> {
+        let denial = tracked.first_denial.as_ref().filter(|denial| denial.what.session != self.session)?;
+        let place = denial.what.places.iter().find(|place| place.change == tracked.id.key)?;
+        self.conversation.is_news(&["stopped", &tracked.id.to_string()]).then(|| {
+            let (who, path) = (text::name(&denial.by.name), text::name(&place.path));
+            format!(
+                "Your change ({}) stopped {who} at {path}:{}. They can build on it once it is committed and pushed.",
+                clause(tracked),
+                place.line
+            )
+        })
+    }
+
+    fn rivalry(&mut self, own: &TrackedChange, near: &[&TrackedChange]) -> Option<String> {
+        let rival = near.iter().find(|rival| {
+            (rival.is_landed() || rival.versions.workspace < own.versions.workspace)
+                && rival.home() != own.home()
+                && competes(&own.change, &rival.change)
+                && !self.site.checkout.has(&rival.change)
+        })?;
+        self.conversation.is_news(&["rival", &own.id.to_string(), &rival.id.to_string()]).then(|| {
+            let who = text::name(&rival.author.name);
+            format!("Your change ({}) competes with {who}'s, which came first: {}.", clause(own), clause(rival))
+        })
+    }
+}

@@ -1,0 +1,181 @@
+//! Answers a hook.
+
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+
+use datum_checkout::{Location, Settings, resolve};
+use datum_client::Ticket;
+use datum_core::Command;
+
+use super::conversation::{Conversation, Handled};
+use super::guard::Guard;
+use super::link::{HOOK_WAIT, Link};
+use super::publish::Scan;
+use super::visit::Visit;
+use super::{Station, lock};
+use crate::api::Failure;
+use crate::dialect::{Answer, HookEvent, Moment};
+use crate::protocol::HookRun;
+use crate::text;
+
+struct Response<'a> {
+    station: &'a Station,
+    run: &'a HookRun,
+    event: &'a HookEvent,
+    conversation: &'a mut Conversation,
+    answer: Answer,
+    /// A change to a contract, which teammates should have before the agent goes on.
+    awaited: Option<(Arc<Link>, Ticket)>,
+}
+
+impl Station {
+    /// What the hook is to print.
+    pub(super) fn respond(&self, run: &HookRun, payload: &[u8]) -> String {
+        let Some(event) = run.dialect.parse(payload) else { return String::new() };
+        let payload_hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(payload);
+        let conversation = self.conversation(&event.conversation);
+        let mut conversation = lock(&conversation);
+        match conversation.recently_handled(payload_hash) {
+            Some(twin) if twin.wiring != run.wiring => return String::new(),
+            // This may be a retry whose first answer was lost, so a denial stands.
+            Some(twin) if event.is_unique => {
+                let answer = Answer { objection: twin.objection.clone(), ..Answer::default() };
+                return run.dialect.print(&event.moment, &answer);
+            }
+            _ => {}
+        }
+
+        let answer = Answer::default();
+        let response =
+            Response { station: self, run, event: &event, conversation: &mut conversation, answer, awaited: None };
+        let (answer, awaited) = response.make();
+        let objection = answer.objection.clone();
+        conversation.handle(Handled { payload_hash, wiring: run.wiring.clone(), objection, at: Instant::now() });
+        if let Err(failure) = conversation.memory.save() {
+            tracing::warn!("{failure}");
+        }
+        drop(conversation);
+        if let Some((link, ticket)) = awaited {
+            link.replica.wait_acknowledged(&ticket, HOOK_WAIT);
+        }
+        run.dialect.print(&event.moment, &answer)
+    }
+}
+
+impl Response<'_> {
+    fn make(mut self) -> (Answer, Option<(Arc<Link>, Ticket)>) {
+        match &self.event.moment {
+            Moment::Start => self.start(),
+            Moment::BeforeWrite(write) => self.at_file(&write.path, |visit, path, answer| {
+                visit.fence(path, &write.edit, answer);
+                Ok(None)
+            }),
+            Moment::AfterWrite(file) => self.at_file(file, |visit, path, _| visit.record_write(path)),
+            Moment::Stop { is_repeat } => self.stop(*is_repeat),
+            Moment::End => {
+                for location in self.workplaces() {
+                    self.visit(&location, Scan::IfMoved, |visit, _| {
+                        let command = Command::EndSession { session: visit.session.clone() };
+                        visit.site.link.report_news(&visit.site.checkout.author, command).map(|_| None)
+                    });
+                }
+            }
+        }
+        (self.answer, self.awaited)
+    }
+
+    fn start(&mut self) {
+        let Some(location) = Location::find(&self.event.cwd) else { return };
+        self.visit(&location, Scan::Everything, |visit, answer| {
+            answer.notes.extend(visit.greeting());
+            Ok(None)
+        });
+    }
+
+    fn stop(&mut self, is_repeat: bool) {
+        let mut guard = Guard::default();
+        for location in self.workplaces() {
+            self.visit(&location, Scan::Everything, |visit, _| guard.inspect(visit).map(|()| None));
+        }
+        guard.conclude(self.conversation, is_repeat, &mut self.answer);
+    }
+
+    /// The checkout is found from the file, since a session can write in several.
+    fn at_file(
+        &mut self,
+        file: &Path,
+        work: impl FnOnce(&mut Visit, &str, &mut Answer) -> Result<Option<Ticket>, Failure>,
+    ) {
+        let file = resolve(file);
+        let Some(location) = Location::holding(&file).filter(|location| self.is_in_scope(location)) else { return };
+        if let Some(path) = location.relative(&file) {
+            self.visit(&location, Scan::IfMoved, |visit, answer| work(visit, path, answer));
+        }
+    }
+
+    /// Keeps Datum out of the other repositories that an agent happens to write in.
+    fn is_in_scope(&self, location: &Location) -> bool {
+        self.conversation.memory.places.contains_key(&location.root)
+            || Settings::exist(&location.root)
+            || Location::find(&self.event.cwd).is_some_and(|own| own.common_dir == location.common_dir)
+    }
+
+    fn workplaces(&self) -> Vec<Location> {
+        let roots: Vec<&PathBuf> = self.conversation.memory.places.keys().collect();
+        roots.into_iter().filter_map(|root| Location::holding(root).filter(|found| found.root == *root)).collect()
+    }
+
+    /// Does `work` in a live session, and adds what else the agent or the user has not yet been told.
+    fn visit(
+        &mut self,
+        location: &Location,
+        scan: Scan,
+        work: impl FnOnce(&mut Visit, &mut Answer) -> Result<Option<Ticket>, Failure>,
+    ) {
+        if lock(&self.station.clone_at(location)).left {
+            return;
+        }
+        let moment = &self.event.moment;
+        let warnings = self.station.at_site(location, self.run.bus_url.as_deref(), scan, |site| {
+            let mut visit = Visit::new(site, self.conversation, self.event.subagent.as_deref().unwrap_or_default());
+            // An outbox that cannot be written must not take the fence down with it.
+            let joined = if matches!(moment, Moment::End) { Ok(()) } else { visit.join(self.run.dialect.agent()) };
+            if let Some(ticket) = work(&mut visit, &mut self.answer)? {
+                self.awaited = Some((visit.site.link.clone(), ticket));
+            }
+            if !matches!(moment, Moment::Stop { .. } | Moment::End) {
+                self.answer.notes.extend(visit.notices());
+            }
+            joined.map(|()| visit.warnings(matches!(moment, Moment::Start)))
+        });
+        let warnings = warnings.unwrap_or_else(|failure| vec![format!("this checkout goes unchecked: {failure}")]);
+        for warning in warnings.iter().filter(|warning| self.conversation.is_news(&["warning", warning])) {
+            self.answer.warnings.push(format!("Datum: {}. Run `datum doctor`.", text::clean(warning)));
+        }
+    }
+}
+
+impl Visit<'_> {
+    fn record_write(&mut self, path: &str) -> Result<Option<Ticket>, Failure> {
+        self.conversation.wrote(self.site.root(), path);
+        self.report(Command::RecordEdit { session: self.session.clone(), path: path.to_owned() })?;
+        if !self.site.checkout.is_watched(path) {
+            return Ok(None);
+        }
+        self.site.writers.insert(path.to_owned(), self.session.clone());
+        let rescanned = self.site.rescan();
+        self.site.writers.remove(path);
+        self.look_again();
+        rescanned.map(|()| self.site.last_change.take())
+    }
+
+    /// What keeps Datum from doing its whole job here.
+    fn warnings(&self, is_start: bool) -> Vec<String> {
+        let settings = self.site.checkout.broken_settings.iter().map(|error| format!("{error} (the last good settings hold)"));
+        let bus = is_start.then(|| self.site.link.replica.link().problem).flatten();
+        let bus = bus.map(|problem| format!("{problem}. Sessions on this machine are still fenced"));
+        settings.chain(self.site.unpublished_because.clone()).chain(bus).collect()
+    }
+}

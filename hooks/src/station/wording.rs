@@ -1,0 +1,116 @@
+//! The sentences in which an agent reads of a change.
+
+use datum_contracts::{Verdict, describe_source};
+use datum_core::{ChangeState, Timestamp, TrackedChange};
+
+use super::fence::{Fault, Finding};
+use super::sight::Sight;
+use super::visit::Visit;
+use crate::api::Outcome;
+use crate::text::{self, capped, clean, quoted, shell_word};
+
+const MAX_CHANGES: usize = 5;
+const MAX_PLACES: usize = 8;
+const CHANGE_CHARS: usize = 400;
+
+/// Such as `db.users.email is now contact_email`.
+pub(super) fn clause(tracked: &TrackedChange) -> String {
+    capped(clean(&tracked.change.to_string()), CHANGE_CHARS)
+}
+
+/// The clause with where it is stated, who made it, when and why.
+fn headline(tracked: &TrackedChange, now: Timestamp) -> String {
+    let source = tracked.change.sources.first().map(|source| format!("{}, ", text::name(&describe_source(source))));
+    let (who, age) = (text::name(&tracked.author.name), now.ago(tracked.made_at));
+    let reason = tracked.change.reason.as_deref().map(|reason| format!(": {}", quoted(reason)));
+    let (source, reason, version) = (source.unwrap_or_default(), reason.unwrap_or_default(), tracked.versions.workspace);
+    format!("{} ({source}{who}, {age}, v{version}){reason}.", clause(tracked))
+}
+
+/// Up to `limit` of `items`, and how many are left out.
+pub(super) fn listed(items: impl ExactSizeIterator<Item = String>, limit: usize, separator: &str) -> String {
+    let more = items.len().checked_sub(limit).filter(|&more| more > 0).map(|more| format!("and {more} more"));
+    items.take(limit).chain(more).collect::<Vec<_>>().join(separator)
+}
+
+impl Visit<'_> {
+    /// A paragraph for each change among `findings`.
+    pub fn explain(&mut self, sight: &Sight, findings: &[Finding]) -> String {
+        let mut groups: Vec<Vec<&Finding>> = Vec::new();
+        for finding in findings {
+            match groups.iter_mut().find(|group| group[0].tracked.id == finding.tracked.id) {
+                Some(group) => group.push(finding),
+                None => groups.push(vec![finding]),
+            }
+        }
+        let paragraphs = groups.iter().map(|group| {
+            self.conversation.hear(&group[0].tracked.id);
+            self.paragraph(sight, group)
+        });
+        listed(paragraphs, MAX_CHANGES, "\n")
+    }
+
+    fn paragraph(&self, sight: &Sight, group: &[&Finding]) -> String {
+        let Finding { tracked, fault, outcome, .. } = group[0];
+        let mut places: Vec<_> = group.iter().map(|it| format!("{}:{}", text::name(&it.path), it.line)).collect();
+        places.dedup();
+        let (one, many) = match fault {
+            Fault::Competes => ("changes it in another way", "change it in another way"),
+            Fault::Uses(Verdict::Stale) if tracked.change.successor().is_none() => ("still uses it", "still use it"),
+            Fault::Uses(Verdict::Stale) => ("uses the old name", "use the old name"),
+            Fault::Uses(Verdict::Unclear) => ("may mean it: check", "may mean it: check"),
+            Fault::Uses(_) => ("touches it", "touch it"),
+        };
+        let verb = if places.len() == 1 { one } else { many };
+        let mut sentences = vec![headline(tracked, self.now)];
+        let last = sight.end_of_chain(tracked);
+        sentences.extend(last.map(|last| format!("Since then, {}.", clause(last))));
+        sentences.push(format!("{} {verb}.", listed(places.into_iter(), MAX_PLACES, ", ")));
+
+        let latest = last.unwrap_or(tracked);
+        let has_it = self.site.checkout.has(&latest.change);
+        sentences.push(self.whereabouts(latest, has_it));
+        if *outcome == Outcome::Deny {
+            sentences.push(self.way_on(latest, *fault, has_it));
+            sentences.push(waiver_offer(group));
+        }
+        sentences.join(" ")
+    }
+
+    fn whereabouts(&self, tracked: &TrackedChange, has_it: bool) -> String {
+        match &tracked.state {
+            ChangeState::Proposed { holder } if *holder == self.holder => "The change is in this checkout.".to_owned(),
+            ChangeState::Proposed { holder } => format!("The change is on {}, not merged.", text::name(holder.label())),
+            ChangeState::Landed { branch, .. } if has_it => format!("It is on {}.", text::name(branch)),
+            ChangeState::Landed { branch, .. } => format!("It is on {}, but not in this checkout.", text::name(branch)),
+            ChangeState::Withdrawn { .. } => "The change is withdrawn.".to_owned(),
+        }
+    }
+
+    /// How to reach passing tests in this checkout, which may not have the new name yet.
+    fn way_on(&self, tracked: &TrackedChange, fault: Fault, has_it: bool) -> String {
+        let next = match (fault, tracked.change.successor()) {
+            (Fault::Competes, _) => "make your change on top of it".to_owned(),
+            (_, Some(name)) => format!("use {}", text::name(name)),
+            (_, None) => "do without it".to_owned(),
+        };
+        if has_it {
+            return next[..1].to_uppercase() + &next[1..] + ".";
+        }
+        match tracked.home().and_then(|holder| holder.branch()) {
+            _ if tracked.is_landed() => format!("Pull or rebase, then {next}."),
+            Some(branch) => format!("Merge or rebase onto {} once git has the change, then {next}.", text::name(branch)),
+            None => format!("Bring the change in once it is on a branch, then {next}."),
+        }
+    }
+}
+
+fn waiver_offer(group: &[&Finding]) -> String {
+    let mut files: Vec<_> = group.iter().map(|finding| finding.path.as_str()).collect();
+    files.dedup();
+    // A leading dash would read as an option.
+    let word = |file: &&str| shell_word(&if file.starts_with('-') { format!("./{file}") } else { (*file).to_owned() });
+    let files = files.iter().take(MAX_PLACES).map(word).collect::<Vec<_>>().join(" ");
+    let subject = shell_word(&text::name(&group[0].tracked.change.path()));
+    format!("If this cannot wait for that, run `datum waive {subject} {files} --why \"...\"`.")
+}
