@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use datum_hooks::api::{Context, Overview};
 use datum_hooks::{Control, Home};
 use serde::Serialize;
+use serde_json::Value;
 
 use crate::error::CliError;
 
@@ -45,12 +46,28 @@ impl App {
 
     /// Prints `json` as one line under `--json`, and otherwise `text` with one final newline.
     pub fn print_as(&self, json: &impl Serialize, text: impl Display) -> Result<(), CliError> {
-        let output = if self.json { serde_json::to_string(json).map_err(CliError::new)? } else { terminal_safe(text) };
+        let output = if self.json { json_line(json)? } else { terminal_safe(text) };
         Ok(writeln!(io::stdout(), "{output}")?)
+    }
+
+    /// Prints the result of a report, a JSON object or text, with whether the bus has it yet.
+    pub fn print_report(&self, delivered: bool, mut json: Value, text: impl Display) -> Result<(), CliError> {
+        json["delivered"] = delivered.into();
+        let waiting = "The bus is away. This holds on this machine now, and is sent when the bus is back.";
+        self.print_as(&json, format_args!("{text}\n{}", if delivered { "" } else { waiting }))
     }
 }
 
 /// The last line of defence for teammates' text: no control character but the newline gets out.
 pub fn terminal_safe(text: impl Display) -> String {
     text.to_string().trim_end().chars().filter(|&c| c == '\n' || !c.is_control()).collect()
+}
+
+/// Escapes the control characters that JSON allows in a string but a terminal would obey.
+pub fn json_line(value: &impl Serialize) -> io::Result<String> {
+    let mut line = String::new();
+    for c in serde_json::to_string(value)?.chars() {
+        if c.is_control() { line += &format!("\\u{:04x}", u32::from(c)) } else { line.push(c) }
+    }
+    Ok(line)
 }

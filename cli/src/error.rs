@@ -4,10 +4,11 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::error::ErrorKind;
+use datum_client::ClientError;
 use datum_hooks::api::Failure;
 use serde_json::json;
 
-use crate::app::terminal_safe;
+use crate::app::{json_line, terminal_safe};
 
 #[derive(Debug)]
 pub enum CliError {
@@ -50,7 +51,7 @@ impl CliError {
 }
 
 fn print_json(Failure { message, hint }: &Failure) -> io::Result<()> {
-    writeln!(io::stdout(), "{}", json!({ "error": { "message": message, "hint": hint } }))
+    writeln!(io::stdout(), "{}", json_line(&json!({ "error": { "message": message, "hint": hint } }))?)
 }
 
 fn print_text(Failure { message, hint }: &Failure) -> io::Result<()> {
@@ -89,5 +90,11 @@ impl From<io::Error> for CliError {
 impl From<anyhow::Error> for CliError {
     fn from(error: anyhow::Error) -> Self {
         Self::new(format!("{error:#}"))
+    }
+}
+
+impl From<ClientError> for CliError {
+    fn from(error: ClientError) -> Self {
+        Self::hinted(error, "`datum status` says whether the bus is reachable")
     }
 }

@@ -5,6 +5,7 @@ mod bus;
 mod commands;
 mod contract_name;
 mod error;
+mod history;
 mod render;
 pub mod sandbox;
 mod signals;

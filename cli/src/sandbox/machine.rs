@@ -141,7 +141,12 @@ impl Run {
         let line = words.map(OsStr::to_string_lossy).collect::<Vec<_>>().join(" ");
         let output = command.output().with_context(|| format!("cannot run `{line}`"))?;
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Ok(Self { command: line, code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) })
+        Ok(Self {
+            command: line,
+            code: output.status.code(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        })
     }
 
     pub fn with_stdin(command: &mut Command, stdin: impl AsRef<[u8]>) -> Result<Self> {

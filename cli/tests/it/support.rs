@@ -27,7 +27,8 @@ pub const SHOP: &Files = &[
     ("src/db.ts", "export const db = connect();\n"),
 ];
 pub const RENAME_PATH: &str = "db/migrations/0002_contact_email.sql";
-pub const RENAME: &str = "-- phone signups have no login email\nALTER TABLE users RENAME COLUMN email TO contact_email;\n";
+pub const RENAME: &str =
+    "-- phone signups have no login email\nALTER TABLE users RENAME COLUMN email TO contact_email;\n";
 /// Uses `users.email` on line 2.
 pub const STALE: &str = "import { db } from './db';\nexport const all = () => db.query('SELECT email FROM users');\n";
 
@@ -88,7 +89,9 @@ impl Background {
         let mut child = command.stdout(Stdio::piped()).spawn()?;
         let stdout = BufReader::new(child.stdout.take().context("no standard output")?);
         let (sender, lines) = mpsc::channel();
-        std::thread::spawn(move || stdout.lines().map_while(std::io::Result::ok).try_for_each(|line| sender.send(line)));
+        std::thread::spawn(move || {
+            stdout.lines().map_while(std::io::Result::ok).try_for_each(|line| sender.send(line))
+        });
         Ok(Self { child, lines })
     }
 

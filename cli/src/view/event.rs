@@ -1,0 +1,131 @@
+use std::fmt;
+
+use datum_core::{Denial, Envelope, Event, WithdrawalCause};
+use datum_hooks::text::clean;
+use serde::Serialize;
+
+use super::work;
+use crate::render::{because, count, few, short, utc};
+
+/// What `--kind` accepts: one for each arm of [`describe`].
+pub const EVENT_KINDS: [&str; 20] = [
+    "session_started",
+    "session_renewed",
+    "session_ended",
+    "claim_declared",
+    "claim_released",
+    "file_edited",
+    "synced",
+    "trunk_advanced",
+    "change_proposed",
+    "change_revised",
+    "change_landed",
+    "change_withdrawn",
+    "changes_forgotten",
+    "holder_updated",
+    "holder_released",
+    "decision_recorded",
+    "write_denied",
+    "waiver_granted",
+    "fence_paused",
+    "fence_resumed",
+];
+
+/// Whether it only keeps leases and projections right, and tells a person nothing.
+pub fn is_bookkeeping(event: &Event) -> bool {
+    matches!(
+        event,
+        Event::SessionRenewed { .. }
+            | Event::Synced { .. }
+            | Event::ChangeRevised { .. }
+            | Event::ChangesForgotten { .. }
+            | Event::HolderUpdated { .. }
+            | Event::HolderReleased { .. }
+    )
+}
+
+/// An event as it is stored, and as a sentence.
+#[derive(Serialize)]
+pub struct EventView {
+    #[serde(flatten)]
+    envelope: Envelope,
+    summary: String,
+}
+
+impl From<Envelope> for EventView {
+    fn from(envelope: Envelope) -> Self {
+        Self { summary: clean(&format!("{} {}", envelope.author.name, describe(&envelope.event))), envelope }
+    }
+}
+
+impl fmt::Display for EventView {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:>5}  {}  {}", self.envelope.seq, utc(self.envelope.at), self.summary)
+    }
+}
+
+/// What its author did.
+fn describe(event: &Event) -> String {
+    match event {
+        Event::SessionStarted { agent, holder, .. } => format!("started a session on {} ({agent})", holder.label()),
+        Event::SessionRenewed { holder, .. } => format!("is still at work on {}", holder.label()),
+        Event::SessionEnded { lapsed: false, .. } => "ended a session".to_owned(),
+        Event::SessionEnded { session, .. } => format!("ended {session}, which had gone silent"),
+        Event::ClaimDeclared { claim, .. } => format!("claimed {}", work(claim, &[])),
+        Event::ClaimReleased { .. } => "released a claim".to_owned(),
+        Event::FileEdited { path, .. } => format!("edited {path}"),
+        Event::Synced { version, .. } => format!("synced to v{version}"),
+        Event::TrunkAdvanced { branch, commit, .. } => format!("saw {branch} reach {}", short(commit)),
+        Event::ChangeProposed { change, holder, versions, .. } => because(
+            format_args!("proposed on {} (v{}): {change}", holder.label(), versions.workspace),
+            change.reason.as_deref(),
+        ),
+        Event::ChangeRevised { change, holder, .. } => format!("revised on {}: {change}", holder.label()),
+        Event::ChangeLanded { change, by, branch, versions, .. } => {
+            format!("saw {}'s change land on {branch} (v{}): {change}", by.name, versions.workspace)
+        }
+        Event::ChangeWithdrawn { change, cause, why, versions, .. } => {
+            because(format_args!("withdrew (v{}, {}): {change}", versions.workspace, explain(*cause)), why.as_deref())
+        }
+        Event::ChangesForgotten { ids } => format!("retired {}", count(ids.len(), "old change")),
+        Event::HolderUpdated { holder, holds, .. } => {
+            format!("holds {} on {}", count(holds.len(), "change"), holder.label())
+        }
+        Event::HolderReleased { holder } => format!("holds no more changes on {}", holder.label()),
+        Event::DecisionRecorded { decision, version } => {
+            because(format_args!("decided (v{version}): {}", decision.text), decision.why.as_deref())
+        }
+        Event::WriteDenied { denial } => {
+            let places = denial.places.iter().map(|at| format!("{}:{} ({})", at.path, at.line, at.subject));
+            format!("{} at {}", stopped(denial), few(places))
+        }
+        Event::WaiverGranted { waiver } => because(
+            format_args!("got a waiver for {} on {}", few(&waiver.files), waiver.holder.label()),
+            Some(&waiver.why),
+        ),
+        Event::FencePaused { until, why, .. } => {
+            because(format_args!("paused the fence until {}", utc(*until)), Some(why))
+        }
+        Event::FenceResumed { .. } => "resumed the fence".to_owned(),
+        Event::Unknown => "did something that only a later release of datum can show".to_owned(),
+    }
+}
+
+/// What happened to a denial's author.
+pub fn stopped(denial: &Denial) -> &'static str {
+    match (denial.by_guard, denial.shadow) {
+        (false, false) => "was denied a write",
+        (false, true) => "would have been denied a write",
+        (true, false) => "was held by the guard",
+        (true, true) => "would have been held by the guard",
+    }
+}
+
+pub(super) fn explain(cause: WithdrawalCause) -> &'static str {
+    match cause {
+        WithdrawalCause::Undone => "undone",
+        WithdrawalCause::Abandoned => "on no branch",
+        WithdrawalCause::Lapsed => "idle too long",
+        WithdrawalCause::Requested => "on request",
+    }
+}

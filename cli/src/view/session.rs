@@ -1,0 +1,69 @@
+use std::cmp::Reverse;
+
+use datum_core::{Author, Claim, Session, SessionId, Timestamp};
+use datum_hooks::api::Overview;
+use serde::Serialize;
+
+use crate::render::{Table, ago, few};
+
+/// A live session and its claim.
+#[derive(Serialize)]
+pub struct SessionView {
+    pub id: SessionId,
+    /// The command was run from this session.
+    pub is_caller: bool,
+    pub author: Author,
+    pub agent: String,
+    pub branch: Option<String>,
+    pub started_at: Timestamp,
+    pub last_seen: Timestamp,
+    pub synced_version: u64,
+    #[serde(flatten)]
+    pub claim: Claim,
+    /// The latest first.
+    pub edited: Vec<String>,
+}
+
+impl SessionView {
+    /// Every live session, the most recently heard from first.
+    pub fn all(overview: &Overview) -> Vec<Self> {
+        let sessions = overview.state.sessions.iter();
+        let mut views: Vec<_> = sessions.map(|(id, session)| Self::of(id, session, *id == overview.session)).collect();
+        views.sort_by_key(|view| Reverse(view.last_seen));
+        views
+    }
+
+    fn of(id: &SessionId, session: &Session, is_caller: bool) -> Self {
+        let mut edited: Vec<_> = session.edited.keys().cloned().collect();
+        edited.sort_by_key(|path| Reverse(session.edited[path]));
+        Self {
+            id: id.clone(),
+            is_caller,
+            author: session.author.clone(),
+            agent: session.agent.clone(),
+            branch: session.holder.branch().map(str::to_owned),
+            started_at: session.started_at,
+            last_seen: session.last_seen,
+            synced_version: session.synced_version,
+            claim: session.claim.clone(),
+            edited,
+        }
+    }
+
+    pub fn add_row(&self, table: &mut Table) {
+        let who = format!("{}{}", self.author.name, if self.is_caller { " (you)" } else { "" });
+        let branch = self.branch.as_deref().unwrap_or("(detached)");
+        table.row([&who, &self.agent, &branch, &ago(self.last_seen), &work(&self.claim, &self.edited)]);
+    }
+}
+
+/// A task and what it covers, such as `"Send receipts" (db.users, src/mail.ts)`.
+pub fn work(claim: &Claim, edited: &[String]) -> String {
+    let files = claim.files.iter().chain(edited.iter().filter(|path| !claim.files.contains(path)));
+    let covered = few(claim.contracts.iter().map(ToString::to_string).chain(files.cloned()));
+    match &claim.task {
+        Some(task) if covered.is_empty() => format!("\"{task}\""),
+        Some(task) => format!("\"{task}\" ({covered})"),
+        None => covered,
+    }
+}
