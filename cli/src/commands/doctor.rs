@@ -1,0 +1,155 @@
+//! `datum doctor`: finds whatever keeps the fence from working, with the command that fixes it.
+
+use std::fmt::{self, Display};
+use std::path::Path;
+use std::time::SystemTime;
+
+use datum_checkout::{Mode, Settings};
+use datum_hooks::api::{Context, Failure, Overview};
+use datum_hooks::setup::{self, ClaudeCode, Finding, edit_command, quoted};
+use serde::Serialize;
+
+use super::init::FileChanges;
+use crate::app::App;
+use crate::error::CliError;
+
+const CONFIG_FILE: &str = "datum.config.json";
+const RESTART: &str = "datum down && datum up";
+/// How the URL of a bus that the station hosts begins.
+const SOLO_URLS: [&str; 3] = ["http://127.", "http://localhost", "http://[::1]"];
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// First remove whatever turns all hooks off from your Claude Code settings and the project's
+    #[arg(long)]
+    enable_hooks: bool,
+}
+
+#[derive(Serialize)]
+struct Diagnosis {
+    healthy: bool,
+    #[serde(flatten)]
+    repairs: FileChanges,
+    /// Problems come last, where the eye lands.
+    findings: Vec<Finding>,
+}
+
+pub fn run(args: Args, app: &App) -> Result<(), CliError> {
+    let context = app.context()?;
+    let location = setup::locate(&context.cwd)?;
+    let touched =
+        if args.enable_hooks { ClaudeCode::read(&location, &context.cwd).enable_hooks().apply()? } else { Vec::new() };
+
+    let mut findings = setup::check_wiring(&location);
+    findings.extend(ClaudeCode::read(&location, &context.cwd).check());
+    findings.extend(ClaudeCode::check_policy());
+    findings.extend(check_datum(app, &context, &location.root));
+    findings.extend(ClaudeCode::limits());
+    findings.sort_by_key(|finding| finding.level);
+
+    let healthy = !findings.iter().any(Finding::is_problem);
+    app.print(&Diagnosis { healthy, repairs: FileChanges { root: location.root, touched }, findings })?;
+    if healthy { Ok(()) } else { Err(CliError::Reported) }
+}
+
+fn check_datum(app: &App, context: &Context, root: &Path) -> Vec<Finding> {
+    if !Settings::exist(root) {
+        return vec![Finding::problem(
+            "settings",
+            "there is no datum.json, so this checkout is not fenced",
+            "datum init",
+        )];
+    }
+    let settings = match Settings::load(root) {
+        Ok(settings) => settings,
+        Err(broken) => return vec![file_problem("settings", root, &broken.to_string())],
+    };
+    let mut findings: Vec<_> = settings.warnings.iter().map(|warning| Finding::note("settings", warning)).collect();
+    if settings.mode == Mode::Shadow {
+        findings.push(file_problem("mode", root, "datum.config.json: the mode is \"shadow\", which stops nothing"));
+    }
+    if !settings.guard {
+        findings.push(Finding::note("mode", "datum.config.json: the guard is off, so agents can finish on stale work"));
+    }
+    match ask_station(app, context) {
+        Ok((station, overview)) => {
+            findings.extend([station, check_bus(&overview, context)]);
+            findings.extend(check_clone(&overview));
+            let unread = overview.problems.iter().filter(|problem| !settings.warnings.contains(problem));
+            findings.extend(unread.map(|problem| file_problem("watched_files", root, problem)));
+        }
+        Err(problem) => findings.push(problem),
+    }
+    findings
+}
+
+fn ask_station(app: &App, context: &Context) -> Result<(Finding, Overview), Finding> {
+    const CHECK: &str = "station";
+    let control = app.control();
+    if control.running().is_none() {
+        let message = "the station is not running, so the bus and this clone were not checked";
+        return Err(Finding::problem(CHECK, message, "datum up"));
+    }
+    let unusable = |cause: Failure| {
+        let message = format!("the station fails (see {}): {cause}", quoted(&app.home.station_log()));
+        Finding::problem(CHECK, message, RESTART)
+    };
+    let overview = control.overview(context).map_err(unusable)?;
+    let station = control.up().map_err(unusable)?;
+    let message = format!("the station is running, version {}, process {}", station.version, station.pid);
+    Ok((Finding::ok(CHECK, message), overview))
+}
+
+fn check_bus(Overview { bus_url, link, root, .. }: &Overview, context: &Context) -> Finding {
+    if link.connected {
+        return Finding::ok("bus", format!("the bus at {bus_url} is reachable"));
+    }
+    let fix = if SOLO_URLS.iter().any(|start| bus_url.starts_with(start)) {
+        RESTART.to_owned()
+    } else if context.bus_url.is_some() {
+        "unset DATUM_BUS_URL".to_owned()
+    } else {
+        edit_command(&root.join("datum.json"), None)
+    };
+    let cause = link.problem.as_deref().unwrap_or("it has not answered yet");
+    let message = format!("the bus at {bus_url} is away, so only what this machine knows is fenced: {cause}");
+    Finding::problem("bus", message, fix)
+}
+
+fn check_clone(overview: &Overview) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    if overview.left {
+        findings.push(Finding::problem("left", "you have left this clone, so its hooks do nothing", "datum init"));
+    }
+    if let Some(pause) = &overview.pause {
+        let until = humantime::format_rfc3339_seconds(SystemTime::from(pause.until));
+        let message = format!("the fence is paused until {until}: {:?}", pause.why);
+        findings.push(Finding::problem("pause", message, "datum pause --resume"));
+    }
+    if overview.surface.contracts.is_empty() {
+        let message = "this checkout declares no contract; if it has a schema, add its files under \"watch\"";
+        findings
+            .push(Finding::note("contracts", message).with_fix(edit_command(&overview.root.join(CONFIG_FILE), None)));
+    }
+    findings
+}
+
+/// `message` starts with a path from `root` and a colon.
+fn file_problem(check: &'static str, root: &Path, message: &str) -> Finding {
+    let (file, _) = message.split_once(": ").unwrap_or_default();
+    Finding::problem(check, message, edit_command(&root.join(file), None))
+}
+
+impl Display for Diagnosis {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.repairs.touched.is_empty() {
+            writeln!(out, "{}", self.repairs)?;
+        }
+        self.findings.iter().try_for_each(|finding| writeln!(out, "{finding}"))?;
+        match self.findings.iter().filter(|finding| finding.is_problem()).count() {
+            0 => write!(out, "\nThe fence is on."),
+            1 => write!(out, "\n1 problem."),
+            count => write!(out, "\n{count} problems."),
+        }
+    }
+}
