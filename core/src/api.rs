@@ -2,7 +2,59 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Author, Command, CommandId, Refusal};
+use crate::{Author, Command, CommandId, ContractId, Envelope, Refusal};
+
+/// The largest request body that a bus reads.
+pub const BODY_BYTES: usize = 16 << 20;
+/// Submissions in one request.
+pub const BATCH: usize = 1000;
+/// Events in one page, when the query sets no limit.
+pub const DEFAULT_PAGE: usize = 100;
+/// Events in one page, whatever the query asks for.
+pub const LARGEST_PAGE: usize = 1000;
+
+/// The response header that carries the [`LogId`](crate::LogId).
+pub const LOG_HEADER: &str = "datum-log";
+/// Names the stream message that says: all that is committed has been sent, so no command is half told.
+pub const CAUGHT_UP: &str = "caught_up";
+/// How a bus names itself in [`Health`].
+pub const SERVICE: &str = "datum";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum BusKind {
+    Solo,
+    Team,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Health {
+    pub service: String,
+    pub mode: BusKind,
+    pub version: String,
+}
+
+/// The last committed event of a stream. Zero if it has none.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Head {
+    pub seq: u64,
+}
+
+/// An error, as RFC 9457 lays it out.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Problem {
+    /// A URI such as [`Problem::INVALID_BODY`].
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub title: String,
+    pub status: u16,
+    pub detail: String,
+}
+
+impl Problem {
+    /// Sending the same body again can never succeed.
+    pub const INVALID_BODY: &str = "urn:datum:problem:invalid-body";
+}
 
 /// A command with the id that makes sending it again harmless.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,4 +73,51 @@ pub struct Receipt {
     pub seq: u64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub refusal: Option<Refusal>,
+}
+
+/// Selects part of a stream's history. The default is its first page.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct EventQuery {
+    /// Only events with a greater sequence number.
+    pub after: Option<u64>,
+    /// Only events with a smaller sequence number.
+    pub before: Option<u64>,
+    /// Only these kinds, or all if empty.
+    #[serde(with = "comma_separated", skip_serializing_if = "Vec::is_empty")]
+    pub kinds: Vec<String>,
+    /// Only the history of this contract.
+    pub contract: Option<ContractId>,
+    pub newest_first: bool,
+    pub limit: Option<usize>,
+}
+
+impl EventQuery {
+    /// As many as fit a page of the events that follow `seq`.
+    pub fn following(seq: u64) -> Self {
+        Self { after: Some(seq), limit: Some(LARGEST_PAGE), ..Self::default() }
+    }
+
+    pub fn page_size(&self) -> usize {
+        self.limit.unwrap_or(DEFAULT_PAGE).min(LARGEST_PAGE)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct EventPage<E = Envelope> {
+    pub events: Vec<E>,
+    /// Further events match. A page of large events can end before its limit.
+    pub more: bool,
+}
+
+mod comma_separated {
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    pub fn serialize<S: Serializer>(items: &[String], serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&items.join(","))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+        Ok(String::deserialize(deserializer)?.split(',').filter(|item| !item.is_empty()).map(str::to_owned).collect())
+    }
 }

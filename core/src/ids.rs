@@ -119,6 +119,10 @@ id!(
     /// A git commit.
     CommitId, "commit"
 );
+id!(
+    /// Drawn when a log is created. Sequence numbers from one log mean nothing in another.
+    LogId, "log id"
+);
 
 impl OrgId {
     pub fn local() -> Self {
@@ -151,6 +155,12 @@ impl CloneId {
 impl CommandId {
     pub fn from_random(random: u128) -> Self {
         Self(format!("cmd_{random:032x}"))
+    }
+}
+
+impl LogId {
+    pub fn from_random(random: u128) -> Self {
+        Self(format!("log_{random:032x}"))
     }
 }
 

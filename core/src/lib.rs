@@ -21,7 +21,7 @@ pub use command::{Caller, Command, Landing, Offer, Refusal};
 pub use decide::decide;
 pub use event::{Author, Claim, Decision, Denial, Envelope, Event, FORMAT, Place, Versions, Waiver, WithdrawalCause};
 pub use holder::Holder;
-pub use ids::{CloneId, CommandId, CommitId, InvalidId, OrgId, SessionId, StreamKey, WorkspaceId, digest};
+pub use ids::{CloneId, CommandId, CommitId, InvalidId, LogId, OrgId, SessionId, StreamKey, WorkspaceId, digest};
 pub use surface::{Contract, ContractId, ContractKind, Member, Name, Surface, SurfaceDelta};
 pub use time::Timestamp;
 pub use workspace::{ChangeState, HolderState, Pause, Recorded, Session, TrackedChange, Trunk, Workspace};

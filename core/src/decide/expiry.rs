@@ -3,22 +3,53 @@
 use std::collections::BTreeSet;
 
 use super::Draft;
-use crate::{ChangeState, Event, Holder, WithdrawalCause, limits};
+use crate::{
+    ChangeState, Event, Holder, HolderState, Session, Timestamp, TrackedChange, WithdrawalCause, Workspace, limits,
+};
+
+impl Workspace {
+    /// The first moment at which [`Command::Expire`](crate::Command::Expire) has something to end.
+    pub fn next_expiry(&self) -> Option<Timestamp> {
+        let sessions = self.sessions.values().map(|session| session_end(session));
+        let holders = self.holders.iter().map(|(holder, it)| holder_end(holder, it));
+        let changes = self.changes.values().filter_map(|tracked| change_end(tracked));
+        sessions.chain(holders).chain(changes).chain(self.pauses.values().map(|pause| pause.until)).min()
+    }
+}
+
+fn session_end(session: &Session) -> Timestamp {
+    session.last_seen + limits::SESSION_LEASE
+}
+
+fn holder_end(holder: &Holder, state: &HolderState) -> Timestamp {
+    let lease = match holder {
+        // A holder with only settled changes fences nobody, and keeping it stops them coming back.
+        _ if state.holds.is_empty() => limits::LANDED_LIFE,
+        Holder::Pushed { .. } => limits::PUSHED_LEASE,
+        Holder::Branch { .. } | Holder::Detached { .. } => limits::CLONE_LEASE,
+    };
+    state.last_seen + lease
+}
+
+fn change_end(tracked: &TrackedChange) -> Option<Timestamp> {
+    match tracked.state {
+        ChangeState::Proposed { .. } => None,
+        ChangeState::Landed { .. } => Some(tracked.state_at + limits::LANDED_LIFE),
+        ChangeState::Withdrawn { .. } => Some(tracked.state_at + limits::WITHDRAWN_LIFE),
+    }
+}
 
 impl Draft<'_> {
     pub(super) fn expire(&mut self) {
         let (state, now) = (self.state, self.now);
 
         for (id, session) in state.sessions.iter() {
-            if now.since(session.last_seen) >= limits::SESSION_LEASE {
+            if session_end(session) <= now {
                 self.emit(Event::SessionEnded { session: id.clone(), lapsed: true });
             }
         }
 
-        let lease = |holder: &Holder| holder.clone_id().map_or(limits::PUSHED_LEASE, |_| limits::CLONE_LEASE);
-        let silent = state.holders.iter().filter(|(holder, it)| now.since(it.last_seen) >= lease(holder));
-        // A holder with only settled changes fences nobody, and keeping it stops them coming back.
-        let silent = silent.filter(|(_, it)| !it.holds.is_empty() || now.since(it.last_seen) >= limits::LANDED_LIFE);
+        let silent = state.holders.iter().filter(|(holder, it)| holder_end(holder, it) <= now);
         let (lapsed, held): (BTreeSet<_>, Vec<_>) = silent.map(|(holder, it)| (holder, &it.holds)).unzip();
         let keys: BTreeSet<_> = held.into_iter().flatten().collect();
         for tracked in keys.into_iter().filter_map(|key| state.proposed(key)) {
@@ -28,11 +59,7 @@ impl Draft<'_> {
             self.emit(Event::HolderReleased { holder: holder.clone() });
         }
 
-        let aged = state.changes.values().filter(|tracked| match tracked.state {
-            ChangeState::Proposed { .. } => false,
-            ChangeState::Landed { .. } => now.since(tracked.state_at) >= limits::LANDED_LIFE,
-            ChangeState::Withdrawn { .. } => now.since(tracked.state_at) >= limits::WITHDRAWN_LIFE,
-        });
+        let aged = state.changes.values().filter(|tracked| change_end(tracked).is_some_and(|end| end <= now));
         let ids: Vec<_> = aged.map(|tracked| tracked.id.clone()).collect();
         if !ids.is_empty() {
             self.emit(Event::ChangesForgotten { ids });

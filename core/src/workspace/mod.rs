@@ -158,6 +158,24 @@ impl Workspace {
         Ok(enveloped.collect())
     }
 
+    /// Takes over each part of `other` that equals its own, so that `Arc::ptr_eq` finds it unchanged.
+    pub fn share_equal_parts(&mut self, other: &Self) {
+        fn share<T: Eq>(own: &mut Arc<T>, other: &Arc<T>) {
+            if own == other {
+                own.clone_from(other);
+            }
+        }
+        share(&mut self.surface, &other.surface);
+        share(&mut self.contract_versions, &other.contract_versions);
+        share(&mut self.changes, &other.changes);
+        share(&mut self.holders, &other.holders);
+        share(&mut self.sessions, &other.sessions);
+        share(&mut self.waivers, &other.waivers);
+        share(&mut self.pauses, &other.pauses);
+        share(&mut self.decisions, &other.decisions);
+        share(&mut self.denials, &other.denials);
+    }
+
     /// Zero for a contract that nobody has declared.
     pub fn contract_version(&self, contract: &ContractId) -> u64 {
         self.contract_versions.get(contract).copied().unwrap_or(0)
