@@ -1,0 +1,6 @@
+//! Reads real git repositories.
+
+mod changes;
+mod identity;
+mod repo;
+mod settings;

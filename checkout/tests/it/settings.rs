@@ -1,0 +1,40 @@
+use datum_checkout::{Mode, Settings};
+
+use crate::repo::*;
+
+#[test]
+fn the_watch_list_is_extended_and_cut() {
+    let repo = Repo::started();
+    assert!(!repo.open().is_watched("ddl/1.sql"));
+    repo.write("datum.config.json", r#"{"watch": {"db_schema": ["./ddl", "!migrations/old/**"]}}"#);
+    let checkout = repo.open();
+    assert!(checkout.is_watched("ddl/1.sql") && checkout.is_watched("migrations/2.sql"));
+    assert!(!checkout.is_watched("migrations/old/2.sql"));
+}
+
+#[test]
+fn a_file_from_windows_with_comments_loads() {
+    let repo = Repo::empty();
+    repo.write("datum.config.json", "\u{feff}// ours\r\n{\r\n  \"mode\": \"Shadow\",\r\n  \"later\": 1,\r\n}\r\n");
+    let settings = Settings::load(&repo.root).unwrap();
+    assert_eq!(settings.mode, Mode::Shadow);
+    assert!(settings.warnings[0].contains("\"later\""));
+}
+
+#[test]
+fn an_error_names_the_file_and_the_line() {
+    for (file, text) in [
+        ("datum.json", "{\n\"bus_url\": ]}"),
+        ("datum.json", "{\n\"bus_url\": \"ftp://bus\"}"),
+        ("datum.json", "{\n\"workspace\": \"a b\"}"),
+        ("datum.config.json", "{\n\"mode\": \"loud\"}"),
+        ("datum.config.json", "{\n\"guard\": 3}"),
+        ("datum.config.json", "{\n\"watch\": {\"db_schema\": [\"a[\"]}}"),
+        ("datum.config.json", "{\n\"watch\": {\"db\": []}}"),
+    ] {
+        let repo = Repo::empty();
+        repo.write(file, text);
+        let error = Settings::load(&repo.root).unwrap_err().to_string();
+        assert!(error.starts_with(file) && error.contains("line 2"), "{text}: {error}");
+    }
+}
