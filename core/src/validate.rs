@@ -1,12 +1,13 @@
 //! Refuses text that cannot be stored, and commands past the stated limits.
 
 use crate::limits::{CHANGES, LIST, NAME_BYTES, TEXT_BYTES};
-use crate::{Author, Change, ChangeKind, Command, Contract, ContractId, Name, Refusal, SurfaceDelta};
+use crate::{Author, Change, ChangeKind, Command, Contract, ContractId, Holder, Name, Refusal, SurfaceDelta};
 
 type Checked = Result<(), Refusal>;
 
 impl Command {
     pub fn validate(&self) -> Checked {
+        self.holder().map_or(Ok(()), |holder| name("the holder", &holder.to_string()))?;
         match self {
             Self::JoinSession { agent, .. } => name("the agent", agent),
             Self::DeclareClaim { claim, .. } => {
@@ -52,6 +53,15 @@ impl Command {
             | Self::RecordSync { .. }
             | Self::ResumeFence { .. }
             | Self::Expire => Ok(()),
+        }
+    }
+
+    fn holder(&self) -> Option<&Holder> {
+        match self {
+            Self::JoinSession { holder, .. } | Self::PublishChanges { holder, .. } => Some(holder),
+            Self::RecordDenial { denial } => Some(&denial.holder),
+            Self::GrantWaiver { waiver } => Some(&waiver.holder),
+            _ => None,
         }
     }
 }

@@ -1,0 +1,8 @@
+mod changes;
+mod format;
+mod names;
+mod replay;
+mod samples;
+mod scripts;
+mod sessions;
+mod world;
