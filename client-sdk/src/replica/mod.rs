@@ -62,9 +62,9 @@ impl Replica {
         self.shared.enqueue(report, &line)
     }
 
-    /// Sends the outbox now. True once the bus has committed the report; false if it refused it.
+    /// Sends the report now, if it still waits. True once the bus has committed it; false if it refused it.
     pub fn wait_acknowledged(&self, ticket: &Ticket, limit: Duration) -> bool {
-        self.shared.flush();
+        self.shared.hurry(*ticket);
         self.shared.wait(deadline(limit), |inner| inner.mirror.was_accepted(*ticket)).unwrap_or(false)
     }
 

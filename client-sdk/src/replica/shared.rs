@@ -87,7 +87,7 @@ impl Shared {
         self.view.store(inner.mirror.view().clone());
         // Teammates write stale code for as long as a contract change waits here.
         if inner.mirror.view().version != version {
-            self.urgent.send_replace(ticket);
+            self.hurry(ticket);
         }
         drop(inner);
         self.reported.notify_one();
@@ -97,10 +97,17 @@ impl Shared {
 
     /// Hurries every report so far, and returns the last one's ticket.
     pub fn flush(&self) -> Ticket {
-        let inner = self.lock();
-        let last = inner.mirror.last_ticket();
-        self.urgent.send_replace(last);
+        let last = self.lock().mirror.last_ticket();
+        self.hurry(last);
         last
+    }
+
+    pub fn hurry(&self, through: Ticket) {
+        self.urgent.send_if_modified(|urgent| {
+            let is_later = through > *urgent;
+            *urgent = through.max(*urgent);
+            is_later
+        });
     }
 
     pub fn restart(&self, inner: &mut Inner) {

@@ -36,7 +36,7 @@ fn what_is_submitted_can_be_read_queried_and_followed() {
 }
 
 #[test]
-fn a_wrong_token_is_the_buses_problem_document() {
+fn a_wrong_token_is_reported_in_the_words_of_the_bus() {
     let rig = Rig::new();
     let client = Client::new(Endpoint { token: "wrong".to_owned(), ..endpoint(rig.bus_url()) }).unwrap();
     let error = rig.runtime.block_on(client.state(&shop())).unwrap_err();

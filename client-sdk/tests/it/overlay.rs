@@ -76,7 +76,7 @@ fn each_threads_reports_keep_their_order() {
     thread::scope(|scope| {
         for thread in 'a'..='d' {
             let replica = &replica;
-            scope.spawn(move || texts(thread).iter().map(|text| decide(replica, text)).count());
+            scope.spawn(move || texts(thread).iter().for_each(|text| _ = decide(replica, text)));
         }
     });
     assert!(replica.wait_synced(PATIENCE));

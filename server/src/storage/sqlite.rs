@@ -5,8 +5,10 @@ use std::fs::{self, OpenOptions};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
+use std::time::Duration;
 
 use async_trait::async_trait;
+use backon::{ConstantBuilder, Retryable};
 use datum_core::api::{EventPage, EventQuery, Receipt};
 use datum_core::{CommandId, LogId, StreamKey};
 use futures_util::TryStreamExt;
@@ -39,7 +41,10 @@ impl Sqlite {
             .pragma("fullfsync", "ON");
         // With no lifetimes to enforce, a pool runs no timer.
         let pool = SqlitePoolOptions::new().idle_timeout(None).max_lifetime(None).test_before_acquire(false);
-        let writer = pool.clone().max_connections(1).connect_with(options.clone()).await?;
+        let connect = || pool.clone().max_connections(1).connect_with(options.clone());
+        // When two processes switch a new file to WAL together, SQLite fails one at once instead of waiting.
+        let retries = ConstantBuilder::new().with_delay(Duration::from_millis(20)).with_max_times(5).with_jitter();
+        let writer = connect.retry(retries).sleep(tokio::time::sleep).when(is_busy).await?;
         match migrate(&writer).await {
             Ok(log_id) => {
                 Ok(Self { writer, readers: pool.max_connections(READERS).connect_lazy_with(options), log_id })
@@ -50,6 +55,11 @@ impl Sqlite {
             }
         }
     }
+}
+
+fn is_busy(error: &sqlx::Error) -> bool {
+    const SQLITE_BUSY: &str = "5";
+    error.as_database_error().and_then(|error| error.code()).is_some_and(|code| code == SQLITE_BUSY)
 }
 
 /// SQLite would make the file readable by all. Its other files take this one's mode.

@@ -1,5 +1,7 @@
 //! The stream of server-sent events.
 
+use tokio::io::AsyncWriteExt;
+
 use crate::samples::*;
 use crate::support::*;
 
@@ -62,8 +64,6 @@ async fn a_shutdown_ends_open_streams() {
 
 #[tokio::test]
 async fn a_client_that_never_finishes_its_request_cannot_hold_up_a_shutdown() {
-    use tokio::io::AsyncWriteExt;
-
     let log = Log::new();
     let bus = log.serve().await;
     let address = bus.url.trim_start_matches("http://").to_owned();
