@@ -9,6 +9,7 @@ mod guard;
 mod lifecycle;
 mod notices;
 mod odd_input;
+mod offline;
 mod reference;
 mod reports;
 mod setup;

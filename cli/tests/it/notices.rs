@@ -88,7 +88,10 @@ fn claims_both_inferred_and_declared_are_noted_once() -> Result {
     assert!(ben.edit("src/db.ts", "dial", "ring")?.is_silent());
 
     asha.datum(&["claim", "src/billing/*.ts", "--task", "refunds"])?;
-    assert_mentions(&ben.write("src/billing/tax.ts", UNRELATED)?.text(), &["claimed src/billing/tax.ts", "\"refunds\""]);
+    assert_mentions(
+        &ben.write("src/billing/tax.ts", UNRELATED)?.text(),
+        &["claimed src/billing/tax.ts", "\"refunds\""],
+    );
     assert!(ben.write("src/billing/deep/tax.ts", UNRELATED)?.is_silent());
     Ok(())
 }
