@@ -134,10 +134,10 @@ fn check_clone(overview: &Overview) -> Vec<Finding> {
     findings
 }
 
-/// `message` starts with a path from `root` and a colon.
+/// A `message` that starts with a path from `root` and a colon is fixed in that file. Any other is about a change.
 fn file_problem(check: &'static str, root: &Path, message: &str) -> Finding {
-    let (file, _) = message.split_once(": ").unwrap_or_default();
-    Finding::problem(check, message, edit_command(&root.join(file), None))
+    let file = message.split_once(": ").map(|(file, _)| root.join(file)).filter(|file| file.exists());
+    Finding::problem(check, message, file.map_or_else(|| "datum diff".to_owned(), |file| edit_command(&file, None)))
 }
 
 impl Display for Diagnosis {

@@ -134,8 +134,7 @@ impl ClaudeCode {
 
     /// What no check from outside a session can rule out.
     pub fn limits() -> [Finding; 2] {
-        let launch = "a session has no hooks under --bare or --safe-mode, or once its agent sets disableAllHooks, \
-                      which this prevents:";
+        let launch = "--bare and --safe-mode drop all hooks, and so can an agent mid-session; to prevent the last:";
         [
             Finding::note("shell_writes", "files written by shell commands are not fenced; to check one:")
                 .with_fix("datum why FILE"),
