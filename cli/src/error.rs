@@ -95,6 +95,9 @@ impl From<anyhow::Error> for CliError {
 
 impl From<ClientError> for CliError {
     fn from(error: ClientError) -> Self {
-        Self::hinted(error, "`datum status` says whether the bus is reachable")
+        match error {
+            ClientError::Unreachable { .. } => Self::hinted(error, "run `datum doctor`"),
+            _ => Self::new(error),
+        }
     }
 }

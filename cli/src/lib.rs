@@ -20,7 +20,7 @@ use crate::commands::Command;
 
 /// Stops coding agents from building on a schema or API that a teammate has changed
 #[derive(Parser)]
-#[command(name = "datum", bin_name = "datum", version, after_help = AFTER_HELP)]
+#[command(name = "datum", bin_name = "datum", version, max_term_width = 100, after_help = AFTER_HELP)]
 struct Cli {
     /// Print JSON, errors included
     #[arg(long, global = true, help_heading = "Global options")]

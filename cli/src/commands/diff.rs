@@ -71,6 +71,10 @@ fn between_versions(contract: &ContractId, from: u64, to: u64, latest: u64, app:
         return Err(CliError::hinted(format!("v{from} comes after v{to}"), "name the earlier version first"));
     }
     let mut range = History::open(app)?.versions(contract)?;
+    // What the trunk had from the start is a v1 that no event made.
+    if from == 0 && to > 0 && range.first().is_none_or(|first| first.version > 1) {
+        return Err(CliError::new(format!("{contract} has no v0: it was at v1 when Datum first saw it")));
+    }
     range.retain(|it| from < it.version && it.version <= to);
     // A change and its withdrawal, both in the range, cancel out.
     let stands = |version: &&Version| range.iter().filter(|other| other.id == version.id).count() == 1;

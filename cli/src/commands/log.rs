@@ -1,3 +1,5 @@
+use std::num::NonZeroUsize;
+
 use clap::builder::PossibleValuesParser;
 use serde_json::json;
 
@@ -11,8 +13,8 @@ use crate::view::{EVENT_KINDS, EventView};
 #[command(after_help = "Examples:\n  datum log --contract db.users\n  datum log --kind write_denied -n 100")]
 pub struct Args {
     /// How many events to print
-    #[arg(short = 'n', long, value_name = "COUNT", default_value_t = 20)]
-    limit: usize,
+    #[arg(short = 'n', long, value_name = "COUNT", default_value = "20")]
+    limit: NonZeroUsize,
     /// Start after this sequence number, in place of ending at the latest
     #[arg(long, value_name = "SEQ")]
     after: Option<u64>,
@@ -46,8 +48,8 @@ pub fn run(args: Args, app: &App) -> Result<(), CliError> {
     let selection = args.filter.resolve(app)?;
     let history = History::open(app)?;
     let events = match args.after {
-        Some(seq) => history.after(seq, &selection, args.limit)?,
-        None => history.up_to(history.head()?, &selection, args.limit)?,
+        Some(seq) => history.after(seq, &selection, args.limit.get())?,
+        None => history.up_to(history.head()?, &selection, args.limit.get())?,
     };
     let events: Vec<_> = events.into_iter().map(EventView::from).collect();
     let lines: Vec<_> = events.iter().map(EventView::to_string).collect();

@@ -101,7 +101,9 @@ impl fmt::Display for Shown {
 }
 
 fn add_member(member: &Member, table: &mut Table) {
-    let name = format!("{}{}", member.name.name, in_code(&member.name));
+    // A dependency's members are the folders of its manifests.
+    let name = if member.name.name == "." { "(root)" } else { &member.name.name };
+    let name = format!("{name}{}", in_code(&member.name));
     let target = member.target.as_ref().map(|target| format!("-> {target}"));
     let facts = [member.value.as_deref(), target.as_deref(), member.deprecated.then_some("(deprecated)")];
     table.row([&name, &facts.into_iter().flatten().collect::<Vec<_>>().join(" ")]);

@@ -4,6 +4,7 @@ use datum_checkout::Mode;
 use datum_client::LinkStatus;
 use datum_core::{Author, Change, Pause, Trunk, WorkspaceId};
 use datum_hooks::api::{News, Overview};
+use datum_hooks::setup::{self, Finding};
 use serde::Serialize;
 
 use crate::app::App;
@@ -36,6 +37,8 @@ struct Status {
 #[serde(tag = "state", rename_all = "snake_case")]
 enum Fence {
     On,
+    /// A settings file lacks Datum's hooks.
+    Unwired,
     Shadow,
     Paused(Pause),
     Left,
@@ -49,17 +52,20 @@ struct Bus {
 }
 
 pub fn run(app: &App) -> Result<(), CliError> {
-    let status = Status::of(app.overview()?);
+    let overview = app.overview()?;
+    let is_wired = !setup::check_wiring(&setup::locate(&overview.root)?).iter().any(Finding::is_problem);
+    let status = Status::of(overview, is_wired);
     app.print_as(&status, clip(&status.to_string(), WIDTH))
 }
 
 impl Status {
-    fn of(overview: Overview) -> Self {
+    fn of(overview: Overview, is_wired: bool) -> Self {
         Self {
             sessions: SessionView::all(&overview),
             news: NewsView::of(&News::since(&overview.state, overview.synced_version)),
             fence: match (overview.left, overview.pause, overview.mode) {
                 (true, ..) => Fence::Left,
+                _ if !is_wired => Fence::Unwired,
                 (_, Some(pause), _) => Fence::Paused(pause),
                 (.., Mode::Shadow) => Fence::Shadow,
                 (.., Mode::Enforce) => Fence::On,
@@ -117,6 +123,9 @@ impl fmt::Display for Fence {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::On => f.write_str("on"),
+            Self::Unwired => {
+                f.write_str("not fully set up: run `datum init`, or `datum doctor` to see what is missing")
+            }
             Self::Shadow => f.write_str("in shadow mode: it records what it would deny, and stops nothing"),
             Self::Left => f.write_str("off: you have left this clone, and `datum init` rejoins"),
             Self::Paused(Pause { by, until, why }) => {

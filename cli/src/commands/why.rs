@@ -62,7 +62,7 @@ impl fmt::Display for Verdicts<'_> {
         let Explanation { path, live_changes, findings } = self.0;
         let (path, changes) = (clean(path), count(*live_changes, "live change"));
         if findings.is_empty() {
-            return writeln!(f, "{path} passes: checked against {changes}, it uses no name that has changed.");
+            return writeln!(f, "{path} passes: checked against {changes}, the fence finds no use of a changed name.");
         }
         let total = |outcome| findings.iter().filter(|finding| finding.outcome == outcome).count();
         let (denied, noted, passed) = (total(Outcome::Deny), total(Outcome::Note), total(Outcome::Pass));

@@ -75,6 +75,7 @@ fn diff_between_versions_gives_the_net_effect() -> Result {
     assert_mentions(&ben.datum(&["diff", "users", "2"])?, &["takes back v2", "too early"]);
     assert_eq!(ben.datum(&["diff", "users", "v1"])?, "db.users is the same in v1 and v3.\n");
     assert_mentions(&failure(&machine, &ben.checkout, &["diff", "users", "v9"])?, &["latest version is v3"]);
+    assert_mentions(&failure(&machine, &ben.checkout, &["diff", "users", "v0"])?, &["has no v0"]);
     assert_mentions(&failure(&machine, &ben.checkout, &["diff", "users", "v3", "v1"])?, &["earlier version first"]);
     Ok(())
 }

@@ -38,19 +38,14 @@ fn serve_takes_the_log_over_and_hands_it_back() -> Result {
     let machine = machine()?;
     let (asha, ben) = after_rename(&machine)?;
     let (server, url) = serve(&machine)?;
-    await_bus(&machine, &ben.checkout, |in_use| same_url(in_use, &url))?;
+    await_bus(&machine, &ben.checkout, |in_use| *in_use == url)?;
     assert_mentions(&ben.datum(&["log"])?, &["contact_email"]);
     assert_eq!(json(&machine, &asha.checkout, &["decide", "Made while served"])?["delivered"], true);
 
     assert_eq!(server.signal("TERM")?, Some(0));
-    await_bus(&machine, &ben.checkout, |in_use| !same_url(in_use, &url))?;
+    await_bus(&machine, &ben.checkout, |in_use| *in_use != url)?;
     assert_mentions(&ben.datum(&["log"])?, &["contact_email", "Made while served"]);
     Ok(())
-}
-
-fn same_url(one: &Value, other: &Value) -> bool {
-    let bare = |url: &Value| url.as_str().map(|url| url.trim_end_matches('/').to_owned());
-    bare(one) == bare(other)
 }
 
 #[test]
@@ -58,7 +53,7 @@ fn serve_can_have_the_port_that_the_station_held() -> Result {
     let machine = machine()?;
     let checkout = machine.checkout(&shop(&machine)?, "asha")?;
     let status = json(&machine, &checkout, &["status"])?;
-    let url = status["bus"]["url"].as_str().unwrap().trim_end_matches('/');
+    let url = status["bus"]["url"].as_str().unwrap();
     let (_, port) = url.rsplit_once(':').unwrap();
     let server = Background::spawn(machine.command(&checkout, "datum").args(["serve", "--port", port]))?;
     assert_mentions(&server.read_until("Serving")?, &[url]);

@@ -18,7 +18,11 @@ fn reference() -> String {
             let is_common = arg.is_global_set() || arg.get_id() == "help";
             if is_common { arg.hide(true) } else { arg }
         });
-        let help = own.help_template("{usage-heading} {usage}\n\n{all-args}{after-help}").render_help().to_string();
+        let help = own
+            .term_width(100)
+            .help_template("{usage-heading} {usage}\n\n{all-args}{after-help}")
+            .render_help()
+            .to_string();
         let help: Vec<_> = help.trim_end().lines().map(str::trim_end).collect();
         let help = help.join("\n").replace("\n\n\n\n", "\n\n");
         format!("\n### datum {}\n\n{}.\n\n```text\n{help}\n```\n", command.get_name(), command.get_about().unwrap())

@@ -43,10 +43,11 @@ fn status_stays_on_one_screen() -> Result {
 }
 
 #[test]
-fn status_works_with_no_commit_and_names_shadow_mode() -> Result {
+fn status_never_calls_an_unwired_or_shadow_fence_on() -> Result {
     let machine = machine()?;
     let checkout = machine.repository("fresh", "asha")?;
     put(&checkout, &[("datum.config.json", r#"{"mode": "shadow"}"#)])?;
+    assert_mentions(&machine.datum(&checkout, &["status"])?, &["Fence      not fully set up: run `datum init`"]);
     machine.datum(&checkout, &["init"])?;
     assert_mentions(&machine.datum(&checkout, &["status"])?, &["no trunk yet", "in shadow mode", "Nothing new"]);
     assert_mentions(&machine.datum(&checkout, &["team"])?, &["Nobody is at work"]);
