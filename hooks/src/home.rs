@@ -54,7 +54,8 @@ impl Home {
 
     /// Whether a station is starting, running or stopping.
     pub(crate) fn has_station(&self) -> bool {
-        File::open(self.station_lock()).is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
+        File::open(self.station_lock())
+            .is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
     pub(crate) fn connect(&self) -> io::Result<UnixStream> {

@@ -103,7 +103,8 @@ fn subdirectories_worktrees_and_subagents_are_fenced() -> Result {
     // A subagent's worktree lies inside the main checkout, and lacks what is uncommitted there.
     machine.git(&asha.checkout, &["worktree", "add", "-b", "helper", ".claude/worktrees/agent-1", "main"])?;
     let input = json!({ "file_path": asha.checkout.join(".claude/worktrees/agent-1/src/find.ts"), "content": STALE });
-    let reply = asha.fire("PreToolUse", "Write", json!({ "agent_id": "1", "tool_name": "Write", "tool_input": input }))?;
+    let reply =
+        asha.fire("PreToolUse", "Write", json!({ "agent_id": "1", "tool_name": "Write", "tool_input": input }))?;
     assert!(reply.denied && reply.mentions(&[" src/find.ts:2", "asha/work"]), "{reply:?}");
     Ok(())
 }

@@ -87,7 +87,7 @@ fn claims_both_inferred_and_declared_are_noted_once() -> Result {
     assert_mentions(&ben.edit("src/db.ts", "connect", "dial")?.text(), &["asha, on asha/work, also edited src/db.ts"]);
     assert!(ben.edit("src/db.ts", "dial", "ring")?.is_silent());
 
-    asha.datum(&["claim", "src/billing/*.ts", "--task", "refunds"])?;
+    asha.datum(&["claim", "refunds", "--file", "src/billing/*.ts"])?;
     assert_mentions(
         &ben.write("src/billing/tax.ts", UNRELATED)?.text(),
         &["claimed src/billing/tax.ts", "\"refunds\""],

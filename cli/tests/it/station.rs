@@ -34,8 +34,10 @@ fn kill_station(machine: &Machine) -> Result {
     eventually("the station is dead", || Ok(!is_locked(&lock)))
 }
 
+/// Every event as it is stored, one on each line.
 fn log(machine: &Machine, checkout: &Path) -> Result<String> {
-    machine.datum(checkout, &["log", "--json", "--limit", "1000"])
+    let log = json(machine, checkout, &["log", "--all", "--limit", "1000"])?;
+    Ok(log["events"].as_array().into_iter().flatten().map(|entry| format!("{}\n", entry["event"])).collect())
 }
 
 #[test]
@@ -103,6 +105,17 @@ fn with_the_station_away_a_write_goes_through_and_brings_it_back() -> Result {
 }
 
 #[test]
+fn a_lost_log_is_told_of_the_changes_again() -> Result {
+    let machine = machine()?;
+    let (_, ben) = after_rename(&machine)?;
+    ben.datum(&["down"])?;
+    fs::remove_dir_all(home(&machine).join("solo"))?;
+    eventually("the change is published", || Ok(log(&machine, &ben.checkout)?.contains("change_proposed")))?;
+    assert!(ben.write("src/find.ts", STALE)?.denied);
+    Ok(())
+}
+
+#[test]
 fn a_hung_station_holds_up_no_write_and_is_reported_once() -> Result {
     let machine = machine()?;
     let (_, ben) = after_rename(&machine)?;
@@ -119,7 +132,8 @@ fn a_hung_station_holds_up_no_write_and_is_reported_once() -> Result {
 fn many_starts_at_once_leave_one_station() -> Result {
     let machine = machine()?;
     let up = || machine.datum(&machine.root, &["up"]).map(|_| station_pid(&machine));
-    let pids = std::thread::scope(|scope| [(); 6].map(|()| scope.spawn(up)).map(|start| start.join().expect("no panic")));
+    let pids =
+        std::thread::scope(|scope| [(); 6].map(|()| scope.spawn(up)).map(|start| start.join().expect("no panic")));
     let pids = pids.into_iter().collect::<Result<Vec<_>>>()?;
     assert!(pids[0].is_some() && pids.iter().all(|pid| *pid == pids[0]), "{pids:?}");
     Ok(())

@@ -57,7 +57,9 @@ impl SoloBus {
     pub fn locate(&self, url: &Url) -> Result<Endpoint, Failure> {
         let origin = url.origin().ascii_serialization();
         let needs_login = || {
-            Failure::new(format!("{origin} is a team bus and this machine has no login for it, so nothing is sent there"))
+            Failure::new(format!(
+                "{origin} is a team bus and this machine has no login for it, so nothing is sent there"
+            ))
         };
         let address = solo_address(url).ok_or_else(needs_login)?;
         let mut state = lock(&self.state);
@@ -108,7 +110,8 @@ impl SoloBus {
             listener.set_nonblocking(true)?;
             std::io::Result::Ok((listener.local_addr()?, tokio::net::TcpListener::from_std(listener)?))
         };
-        let (address, listener) = listen().map_err(|error| Failure::new(format!("the solo bus has no port: {error}")))?;
+        let (address, listener) =
+            listen().map_err(|error| Failure::new(format!("the solo bus has no port: {error}")))?;
         let endpoint = lease.record(address)?;
         let (stop, stopped) = oneshot::channel();
         let shutdown = Box::pin(async move { stopped.await.unwrap_or_default() });

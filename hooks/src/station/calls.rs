@@ -1,11 +1,12 @@
 //! Answers the command line.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
-use datum_checkout::{Location, MAX_FILE_BYTES, Mode, read_text, resolve};
-use datum_client::Ticket;
-use datum_core::{Change, Claim, Command, Decision, Waiver, limits};
+use datum_checkout::{FileError, Location, MAX_FILE_BYTES, Mode, read_text, resolve};
+use datum_client::{Endpoint, Replica, Ticket};
+use datum_core::{Change, Claim, Command, Decision, Pause, Refusal, TrackedChange, Waiver, limits};
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 
@@ -21,6 +22,8 @@ pub(super) const TERMINAL: &str = "terminal";
 const BUS_WAIT: Duration = Duration::from_secs(5);
 
 type Json = Box<RawValue>;
+/// The part of an answer that waits for the bus, which is run once no lock is held.
+type Pending = Box<dyn FnOnce(&Replica) -> Result<Json, Failure>>;
 
 impl Station {
     pub(super) fn call(&self, context: &Context, call: Call) -> Result<Json, Failure> {
@@ -34,69 +37,69 @@ impl Station {
             clone.edit().left = matches!(call, Call::Leave);
             clone.save()?;
         }
+        let bus_url = context.bus_url.as_deref();
+        let (link, is_synced) = self.synced_link(&location, bus_url, BUS_WAIT)?;
+        let endpoint = self.solo.locate(&link.url());
         let id = context.conversation.clone().filter(|id| !id.is_empty()).unwrap_or_else(|| TERMINAL.to_owned());
         let conversation = self.conversation(&id);
         let mut conversation = lock(&conversation);
-        let answer = self.at_site(&location, context.bus_url.as_deref(), Scan::Everything, |site| {
-            self.answer(Caller { visit: Visit::new(site, &mut conversation, ""), cwd: &context.cwd }, call)
+        let pending = self.at_site(&location, bus_url, Scan::IfMoved, |site| {
+            let visit = Visit::new(site, &mut conversation, "");
+            Caller { visit, cwd: &context.cwd, is_synced, endpoint }.answer(call)
         });
         conversation.memory.save()?;
-        answer
-    }
-
-    fn answer(&self, mut caller: Caller, call: Call) -> Result<Json, Failure> {
-        let only_reads = matches!(call, Call::Overview | Call::Bus | Call::Why { .. } | Call::Leave);
-        if caller.visit.site.has_left() && !only_reads {
-            return Err(Failure::new("you have left Datum in this clone").with_hint("run `datum init` to come back"));
-        }
-        let link = caller.visit.site.link.clone();
-        let is_synced = link.catch_up(BUS_WAIT);
-        caller.visit.look_again();
-        let endpoint = || self.solo.locate(&link.url());
-        match call {
-            Call::Join | Call::Overview => {
-                let url = endpoint().map_or_else(|_| link.url().origin().ascii_serialization(), |found| found.url);
-                json(caller.overview(url))
-            }
-            Call::Bus if is_synced => json(BusAccess { endpoint: endpoint()?, workspace: link.workspace.clone() }),
-            Call::Bus => Err(caller.bus_away()),
-            Call::Leave => {
-                let ticket = caller.visit.site.release_all()?;
-                json(caller.reported(ticket, ()))
-            }
-            Call::Claim(claim) => caller.claim(claim),
-            Call::Release => {
-                let ticket = caller.visit.report(Command::ReleaseClaim { session: caller.visit.session.clone() })?;
-                json(caller.reported(Some(ticket), ()))
-            }
-            Call::Sync => caller.sync(is_synced),
-            Call::Decide { text, why } => {
-                let decision = Decision { text, why, branch: caller.visit.holder.branch().map(str::to_owned) };
-                let ticket = caller.visit.report(Command::RecordDecision { decision })?;
-                let Reported { delivered, .. } = caller.reported(Some(ticket), ());
-                json(Reported { delivered, result: link.replica.view().version })
-            }
-            Call::Waive { member, files, why } => caller.waive(&member, &files, &why),
-            Call::Withdraw { subject, why, as_admin } if is_synced => json(caller.withdraw(&subject, why, as_admin)?),
-            Call::Withdraw { .. } => Err(caller.bus_away()),
-            Call::Pause { duration, why } => caller.pause(duration, why),
-            Call::Resume => {
-                let ticket = caller.visit.report(Command::ResumeFence { clone: caller.visit.site.clone_id.clone() })?;
-                json(caller.reported(Some(ticket), caller.visit.is_paused()))
-            }
-            Call::Why { path, text } => json(caller.why(&path, text)?),
-        }
+        drop(conversation);
+        pending?(&link.replica)
     }
 }
 
 struct Caller<'a> {
     visit: Visit<'a>,
     cwd: &'a Path,
+    is_synced: bool,
+    endpoint: Result<Endpoint, Failure>,
 }
 
 impl Caller<'_> {
-    fn overview(&self, bus_url: String) -> Overview {
+    fn answer(mut self, call: Call) -> Result<Pending, Failure> {
+        let only_reads = matches!(call, Call::Overview | Call::Bus | Call::Why { .. } | Call::Leave);
+        if self.visit.site.has_left() && !only_reads {
+            return Err(Failure::new("you have left Datum in this clone").with_hint("run `datum init` to come back"));
+        }
+        match call {
+            Call::Bus | Call::Withdraw { .. } if !self.is_synced => Err(self.bus_away()),
+            Call::Join | Call::Overview => Ok(ready(self.overview())),
+            Call::Bus => {
+                Ok(ready(BusAccess { endpoint: self.endpoint?, workspace: self.visit.site.link.workspace.clone() }))
+            }
+            Call::Leave => Ok(reported(self.visit.site.release_all()?, ())),
+            Call::Claim(claim) => self.claim(claim),
+            Call::Release => {
+                let ticket = self.visit.report(Command::ReleaseClaim { session: self.visit.session.clone() })?;
+                Ok(reported(Some(ticket), ()))
+            }
+            Call::Sync => self.sync(),
+            Call::Decide { text, why } => {
+                let decision = Decision { text, why, branch: self.visit.holder.branch().map(str::to_owned) };
+                let ticket = self.visit.report(Command::RecordDecision { decision })?;
+                self.visit.look_again();
+                Ok(reported(Some(ticket), self.visit.view.version))
+            }
+            Call::Waive { member, files, why } => self.waive(&member, &files, &why),
+            Call::Withdraw { subject, why, as_admin } => self.withdraw(&subject, why, as_admin),
+            Call::Pause { duration, why } => self.pause(duration, why),
+            Call::Resume => {
+                let ticket = self.visit.report(Command::ResumeFence { clone: self.visit.site.clone_id.clone() })?;
+                Ok(reported(Some(ticket), self.visit.is_paused()))
+            }
+            Call::Why { path, text } => self.why(&path, text).map(ready),
+        }
+    }
+
+    fn overview(&self) -> Overview {
         let Visit { site, view, .. } = &self.visit;
+        let configured = site.link.url().origin().ascii_serialization();
+        let bus_url = self.endpoint.as_ref().map_or(configured, |endpoint| endpoint.url.clone());
         Overview {
             workspace: site.link.workspace.clone(),
             root: site.root().to_owned(),
@@ -116,7 +119,7 @@ impl Caller<'_> {
         }
     }
 
-    fn claim(&mut self, added: Claim) -> Result<Json, Failure> {
+    fn claim(&mut self, added: Claim) -> Result<Pending, Failure> {
         let session = self.visit.session.clone();
         let mut claim = self.visit.view.sessions.get(&session).map(|live| live.claim.clone()).unwrap_or_default();
         claim.task = added.task.or(claim.task);
@@ -135,21 +138,20 @@ impl Caller<'_> {
         let ticket = self.visit.report(command)?;
         self.visit.look_again();
         let live = self.visit.view.sessions.get(&session).ok_or_else(|| Failure::new("the session has just ended"))?;
-        json(self.reported(Some(ticket), live))
+        Ok(reported(Some(ticket), live.clone()))
     }
 
-    fn sync(&mut self, is_synced: bool) -> Result<Json, Failure> {
+    fn sync(&mut self) -> Result<Pending, Failure> {
         let news = News::since(&self.visit.view, self.synced_version());
         let Visit { conversation, site, session, .. } = &mut self.visit;
         conversation.workplace(site.root()).synced_version = news.to_version;
         news.changes.iter().filter(|tracked| tracked.is_live()).for_each(|tracked| conversation.hear(&tracked.id));
         let command = Command::RecordSync { session: session.clone(), version: news.to_version };
         let ticket = site.link.report_news(&site.checkout.author, command)?;
-        let reported = self.reported(ticket, news);
-        json(Reported { delivered: reported.delivered && is_synced, ..reported })
+        Ok(if self.is_synced { reported(ticket, news) } else { ready(Reported { delivered: false, result: news }) })
     }
 
-    fn waive(&self, member: &str, files: &[PathBuf], why: &str) -> Result<Json, Failure> {
+    fn waive(&self, member: &str, files: &[PathBuf], why: &str) -> Result<Pending, Failure> {
         let files = files.iter().map(|file| self.file_named(file)).collect::<Result<Vec<_>, _>>()?;
         if files.is_empty() {
             return Err(Failure::new("a waiver needs at least one file"));
@@ -161,48 +163,51 @@ impl Caller<'_> {
             let waiver = Waiver { change, holder, files: files.clone(), why: why.to_owned() };
             ticket = Some(self.visit.report(Command::GrantWaiver { waiver })?);
         }
-        json(self.reported(ticket, changes.iter().map(|tracked| &tracked.change).collect::<Vec<_>>()))
+        Ok(reported(ticket, contents(&changes)))
     }
 
-    fn withdraw(&self, subject: &str, why: Option<String>, as_admin: bool) -> Result<Vec<Change>, Failure> {
+    fn withdraw(&self, subject: &str, why: Option<String>, as_admin: bool) -> Result<Pending, Failure> {
         let Visit { site, view, .. } = &self.visit;
         let mut changes = changes_named(view, subject)?;
-        let may_withdraw = |it: &datum_core::TrackedChange| {
-            !it.is_landed() && (as_admin || it.author.is_same_person(&site.checkout.author))
-        };
+        let may_withdraw =
+            |it: &TrackedChange| !it.is_landed() && (as_admin || it.author.is_same_person(&site.checkout.author));
         // If none may be withdrawn, the bus says why.
         if changes.iter().any(|tracked| may_withdraw(tracked)) {
             changes.retain(|tracked| may_withdraw(tracked));
         }
-        for tracked in &changes {
-            let command = Command::WithdrawChange { change: tracked.id.key.clone(), why: why.clone(), as_admin };
-            let receipt = site.link.replica.request(&site.checkout.author, command, BUS_WAIT).map_err(Failure::new)?;
-            match receipt.refusal {
-                None => {}
-                Some(refusal @ datum_core::Refusal::Forbidden(_)) if !as_admin => {
-                    return Err(Failure::new(refusal).with_hint("an admin adds --force"));
+        let author = site.checkout.author.clone();
+        Ok(Box::new(move |replica| {
+            for tracked in &changes {
+                let command = Command::WithdrawChange { change: tracked.id.key.clone(), why: why.clone(), as_admin };
+                match replica.request(&author, command, BUS_WAIT).map_err(Failure::new)?.refusal {
+                    None => {}
+                    Some(refusal @ Refusal::Forbidden(_)) if !as_admin => {
+                        return Err(Failure::new(refusal).with_hint("an admin adds --force"));
+                    }
+                    Some(refusal) => return Err(Failure::new(refusal)),
                 }
-                Some(refusal) => return Err(Failure::new(refusal)),
             }
-        }
-        Ok(changes.iter().map(|tracked| tracked.change.clone()).collect())
+            json(contents(&changes))
+        }))
     }
 
-    fn pause(&mut self, duration: Duration, why: String) -> Result<Json, Failure> {
+    fn pause(&mut self, duration: Duration, why: String) -> Result<Pending, Failure> {
         if duration.is_zero() || duration > limits::LONGEST_PAUSE {
             let days = limits::LONGEST_PAUSE.as_secs() / 86_400;
             return Err(Failure::new(format!("a pause lasts more than no time and at most {days} days")));
         }
         let (clone, until) = (self.visit.site.clone_id.clone(), self.visit.now + duration);
-        let pause = datum_core::Pause { by: self.visit.site.checkout.author.clone(), until, why: why.clone() };
+        let pause = Pause { by: self.visit.site.checkout.author.clone(), until, why: why.clone() };
         let ticket = self.visit.report(Command::PauseFence { clone, until, why })?;
-        json(self.reported(Some(ticket), pause))
+        Ok(reported(Some(ticket), pause))
     }
 
     fn why(&mut self, file: &Path, text: Option<String>) -> Result<Explanation, Failure> {
         let path = self.file_named(file)?;
         let text = match text {
-            Some(text) if text.len() > MAX_FILE_BYTES => return Err(Failure::of_file(file, datum_checkout::FileError::TooLarge)),
+            Some(text) if text.len() > MAX_FILE_BYTES => {
+                return Err(Failure::of_file(file, FileError::TooLarge));
+            }
             Some(text) => text,
             None => read_text(&self.visit.site.root().join(&path))
                 .map_err(|error| Failure::of_file(file, error))?
@@ -248,11 +253,6 @@ impl Caller<'_> {
         self.path_of(typed)
     }
 
-    fn reported<T>(&self, ticket: Option<Ticket>, result: T) -> Reported<T> {
-        let replica = &self.visit.site.link.replica;
-        Reported { delivered: ticket.is_none_or(|ticket| replica.wait_acknowledged(&ticket, BUS_WAIT)), result }
-    }
-
     fn bus_away(&self) -> Failure {
         let problem = self.visit.site.link.replica.link().problem;
         Failure::new(format!("this needs the bus: {}", problem.as_deref().unwrap_or("it does not answer")))
@@ -262,4 +262,18 @@ impl Caller<'_> {
 
 fn json(answer: impl Serialize) -> Result<Json, Failure> {
     to_raw_value(&answer).map_err(Failure::new)
+}
+
+fn ready(answer: impl Serialize + 'static) -> Pending {
+    Box::new(|_| json(answer))
+}
+
+fn reported(ticket: Option<Ticket>, result: impl Serialize + 'static) -> Pending {
+    Box::new(move |replica| {
+        json(Reported { delivered: ticket.is_none_or(|ticket| replica.wait_acknowledged(&ticket, BUS_WAIT)), result })
+    })
+}
+
+fn contents(changes: &[Arc<TrackedChange>]) -> Vec<Change> {
+    changes.iter().map(|tracked| tracked.change.clone()).collect()
 }

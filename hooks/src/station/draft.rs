@@ -41,7 +41,8 @@ impl Draft {
             Edit::Replace { old, new, everywhere } => {
                 let (before, old, new) = (with_lf(on_disk?), with_lf(old.clone()), with_lf(new.clone()));
                 // An empty `old` makes a new file.
-                let count = before.matches(&old).take(if *everywhere && !old.is_empty() { usize::MAX } else { 1 }).count();
+                let count =
+                    before.matches(&old).take(if *everywhere && !old.is_empty() { usize::MAX } else { 1 }).count();
                 if count == 0 || count.saturating_mul(new.len()) > MAX_FILE_BYTES {
                     return None;
                 }
@@ -49,7 +50,7 @@ impl Draft {
                 Self::between(file, before, after)
             }
             Edit::Cell { id, source, inserts, is_code } => {
-                let mut cells = on_disk.and_then(|text| cells(&text)).unwrap_or_default();
+                let mut cells = cells(&on_disk?).unwrap_or_default();
                 let before = code_of(&cells);
                 let found = id.as_deref().and_then(|id| position(&cells, id));
                 let was_code = found.filter(|_| !inserts).is_none_or(|at| cells[at].cell_type == "code");
@@ -68,7 +69,8 @@ impl Draft {
     /// A notebook's text is that of its code cells.
     pub fn between(file: &Path, before: String, after: String) -> Self {
         let is_notebook = file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ipynb"));
-        let source = |text: String| if is_notebook { code_of(&cells(&text).unwrap_or_default()) } else { with_lf(text) };
+        let source =
+            |text: String| if is_notebook { code_of(&cells(&text).unwrap_or_default()) } else { with_lf(text) };
         Self { before: source(before), after: source(after) }
     }
 
@@ -82,7 +84,8 @@ impl Draft {
         let same = self.before.lines().zip(self.after.lines()).take_while(|(old, new)| old == new).count();
         let word = word.to_lowercase();
         let is_comment = |line: &str| ["--", "//", "#"].iter().any(|mark| line.trim_start().starts_with(mark));
-        let found = self.after.lines().skip(same).position(|line| !is_comment(line) && line.to_lowercase().contains(&word));
+        let found =
+            self.after.lines().skip(same).position(|line| !is_comment(line) && line.to_lowercase().contains(&word));
         u32::try_from(same + found.unwrap_or(0) + 1).unwrap_or(u32::MAX)
     }
 }

@@ -55,7 +55,8 @@ impl Guard {
         }
         let reasons = self.reasons.join("\n");
         if (1..=MAX_BLOCKS).contains(&blocks) {
-            answer.objection = Some(format!("Datum: work from this session has gone stale. Fix it before you finish.\n{reasons}"));
+            answer.objection =
+                Some(format!("Datum: work from this session has gone stale. Fix it before you finish.\n{reasons}"));
         } else if blocks == MAX_BLOCKS + 1 {
             answer.warnings.push(format!("Datum let the agent finish with stale work.\n{reasons}"));
         }

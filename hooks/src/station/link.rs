@@ -52,7 +52,10 @@ impl Station {
         let link = Arc::new(Link { workspace: workspace.clone(), replica, url });
         links.insert(key, link.clone());
         drop(links);
-        link.replica.wait_synced(HOOK_WAIT);
+        // With no copy on disk, the fence would know of nothing.
+        if link.replica.link().seq == 0 {
+            link.replica.wait_synced(HOOK_WAIT);
+        }
         Ok(link)
     }
 
@@ -76,13 +79,5 @@ impl Link {
         let caller = Caller { author: author.clone(), is_admin: false };
         let events = decide(&self.replica.view(), &command, &caller, now()).map_err(Failure::new)?;
         if events.is_empty() { Ok(None) } else { self.report(author, command).map(Some) }
-    }
-
-    /// Waits until the replica has all that the bus has. `false` if the bus is away.
-    pub fn catch_up(&self, limit: Duration) -> bool {
-        if !self.replica.link().connected {
-            self.replica.reconnect();
-        }
-        self.replica.wait_synced(limit)
     }
 }

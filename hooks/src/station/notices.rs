@@ -44,7 +44,8 @@ impl Visit<'_> {
             {
                 let (who, subject) = (text::name(&waiver.by.name), text::name(&tracked.change.path()));
                 let files = listed(waiver.what.files.iter().map(|file| text::name(file)), 3, ", ");
-                notices.push(format!("{who} waived your change to {subject} in {files}: {}.", quoted(&waiver.what.why)));
+                notices
+                    .push(format!("{who} waived your change to {subject} in {files}: {}.", quoted(&waiver.what.why)));
             }
         }
         (!notices.is_empty()).then(|| format!("Datum: {}", listed(notices.into_iter(), MAX_NOTICES, "\n")))
@@ -60,7 +61,8 @@ impl Visit<'_> {
     fn withdrawal(&mut self, tracked: &TrackedChange) -> Option<String> {
         let ChangeState::Withdrawn { cause, why } = &tracked.state else { return None };
         let has_heard = self.conversation.memory.heard.contains(&tracked.id);
-        let is_stacked_on_it = self.view.holders.get(&self.holder).is_some_and(|it| it.settled.contains(&tracked.id.key));
+        let is_stacked_on_it =
+            self.view.holders.get(&self.holder).is_some_and(|it| it.settled.contains(&tracked.id.key));
         let undid_it = *cause == WithdrawalCause::Undone && tracked.session.as_ref() == Some(&self.session);
         if !(has_heard || is_stacked_on_it) || undid_it {
             return None;

@@ -25,8 +25,11 @@ impl Station {
         // Taken before the refs are read, so that a branch made in between is not taken for a deleted one.
         let before = site.link.replica.view();
         let rereads = scan == Scan::Everything || (scan == Scan::IfMoved && !site.checkout.looks_current());
-        if rereads {
-            site.checkout.reload().map_err(Failure::new)?;
+        // Git can fail for a moment, as in the middle of a repack. The last reading still fences.
+        if rereads && let Err(error) = site.checkout.reload() {
+            site.unpublished_because = Some(error.to_string());
+            site.is_published = false;
+            return Ok(());
         }
         if rereads || site.bus_url.as_deref() != bus_url {
             let link = self.link_for(&site.checkout, bus_url)?;
@@ -54,6 +57,13 @@ impl Site {
     /// Reads the files again after a write.
     pub fn rescan(&mut self) -> Result<(), Failure> {
         self.checkout.refresh().map_err(Failure::new)?;
+        self.republish()
+    }
+
+    pub fn republish(&mut self) -> Result<(), Failure> {
+        if self.has_left() {
+            return Ok(());
+        }
         self.publish();
         self.remember_publishing()
     }
@@ -73,12 +83,11 @@ impl Site {
     }
 
     /// A checkout that cannot be published, as when it is past a limit, is still fenced.
-    pub fn publish(&mut self) {
+    fn publish(&mut self) {
         // The trunk goes first, or a change that has just landed would look undone.
         let advanced = self.advance_trunk();
-        let published = advanced.and_then(|advanced| {
-            Ok(self.offer(self.holder(), self.checkout.change_set.clone(), true)?.or(advanced))
-        });
+        let published = advanced
+            .and_then(|advanced| Ok(self.offer(self.holder(), self.checkout.change_set.clone(), true)?.or(advanced)));
         self.is_published = true;
         self.compared_trunks = Some(self.trunks(&self.link.replica.view()));
         self.unpublished_because = published.as_ref().err().map(|cause| format!("changes are not shared: {cause}"));

@@ -88,7 +88,11 @@ impl Response<'_> {
 
     fn start(&mut self) {
         let Some(location) = Location::find(&self.event.cwd) else { return };
-        self.visit(&location, Scan::Everything, |visit, answer| {
+        if !lock(&self.station.clone_at(&location)).left {
+            // The visit meets the same failure, if there is one, and tells the user.
+            let _ = self.station.synced_link(&location, self.run.bus_url.as_deref(), HOOK_WAIT);
+        }
+        self.visit(&location, Scan::IfMoved, |visit, answer| {
             answer.notes.extend(visit.greeting());
             Ok(None)
         });
@@ -173,7 +177,8 @@ impl Visit<'_> {
 
     /// What keeps Datum from doing its whole job here.
     fn warnings(&self, is_start: bool) -> Vec<String> {
-        let settings = self.site.checkout.broken_settings.iter().map(|error| format!("{error} (the last good settings hold)"));
+        let settings =
+            self.site.checkout.broken_settings.iter().map(|error| format!("{error} (the last good settings hold)"));
         let bus = is_start.then(|| self.site.link.replica.link().problem).flatten();
         let bus = bus.map(|problem| format!("{problem}. Sessions on this machine are still fenced"));
         settings.chain(self.site.unpublished_because.clone()).chain(bus).collect()

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use datum_checkout::{Checkout, Location, parse_bus_url};
 use datum_client::Ticket;
@@ -20,6 +20,7 @@ use super::{Station, lock};
 use crate::api::Failure;
 
 const CLONES: &str = "clones";
+const RENEWAL_WAIT: Duration = Duration::from_secs(10);
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct CloneRecord {
@@ -74,6 +75,21 @@ impl Station {
         work(site)
     }
 
+    /// Reads and publishes a checkout, and waits for its replica. The flag is whether that caught up in time.
+    pub(super) fn synced_link(
+        &self,
+        location: &Location,
+        bus_url: Option<&str>,
+        limit: Duration,
+    ) -> Result<(Arc<Link>, bool), Failure> {
+        let link = self.at_site(location, bus_url, Scan::Everything, |site| Ok(site.link.clone()))?;
+        // Outside the site's lock, or its hooks would wait for the network too.
+        let is_synced = link.replica.wait_synced(limit);
+        // What the replica has learned, such as a lapsed holder or a new log, may call for publishing again.
+        self.at_site(location, bus_url, Scan::IfMoved, |site| site.republish())?;
+        Ok((link, is_synced))
+    }
+
     pub(super) fn clone_at(&self, location: &Location) -> Arc<Mutex<Stored<CloneRecord>>> {
         self.clones.get(&location.common_dir, || {
             Stored::load(&self.home, CLONES, location.common_dir.as_os_str().as_encoded_bytes(), || CloneRecord {
@@ -94,7 +110,7 @@ impl Station {
         let clones = stored::files(&self.home, CLONES).filter_map(|file| stored::read::<CloneRecord>(&file));
         for (root, bus_url) in clones.flat_map(|clone| clone.publishing) {
             let Some(location) = Location::holding(&root).filter(|location| location.root == root) else { continue };
-            if let Err(failure) = self.at_site(&location, bus_url.as_deref(), Scan::Everything, |_| Ok(())) {
+            if let Err(failure) = self.synced_link(&location, bus_url.as_deref(), RENEWAL_WAIT) {
                 tracing::warn!("{}: {failure}", root.display());
             }
         }

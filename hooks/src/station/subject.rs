@@ -41,7 +41,9 @@ pub(super) fn changes_named(view: &Workspace, name: &str) -> Result<Vec<Arc<Trac
 fn full_names(tracked: &TrackedChange) -> Vec<String> {
     let owners = owner_names(&tracked.change);
     let mut names = match &tracked.change.member {
-        Some(member) => member.spellings().flat_map(|it| owners.iter().map(move |owner| format!("{owner}.{it}"))).collect(),
+        Some(member) => {
+            member.spellings().flat_map(|it| owners.iter().map(move |owner| format!("{owner}.{it}"))).collect()
+        }
         None => owners,
     };
     names.extend([tracked.id.to_string(), tracked.id.key.to_string()]);

@@ -23,7 +23,8 @@ fn headline(tracked: &TrackedChange, now: Timestamp) -> String {
     let source = tracked.change.sources.first().map(|source| format!("{}, ", text::name(&describe_source(source))));
     let (who, age) = (text::name(&tracked.author.name), now.ago(tracked.made_at));
     let reason = tracked.change.reason.as_deref().map(|reason| format!(": {}", quoted(reason)));
-    let (source, reason, version) = (source.unwrap_or_default(), reason.unwrap_or_default(), tracked.versions.workspace);
+    let (source, reason, version) =
+        (source.unwrap_or_default(), reason.unwrap_or_default(), tracked.versions.workspace);
     format!("{} ({source}{who}, {age}, v{version}){reason}.", clause(tracked))
 }
 
@@ -99,7 +100,9 @@ impl Visit<'_> {
         }
         match tracked.home().and_then(|holder| holder.branch()) {
             _ if tracked.is_landed() => format!("Pull or rebase, then {next}."),
-            Some(branch) => format!("Merge or rebase onto {} once git has the change, then {next}.", text::name(branch)),
+            Some(branch) => {
+                format!("Merge or rebase onto {} once git has the change, then {next}.", text::name(branch))
+            }
             None => format!("Bring the change in once it is on a branch, then {next}."),
         }
     }
