@@ -1,0 +1,154 @@
+//! Database tables, whichever format states them.
+//!
+//! Each series of migrations, schema folder and set of models is a [`Layer`]. Layers are compared one by
+//! one and the results merged, so a change counts as soon as any of them states it.
+
+mod compare;
+mod merge;
+mod replay;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+pub(crate) use merge::Database;
+
+/// One thing that a migration does, with the author's comment on it.
+#[derive(Debug)]
+pub(crate) struct Statement {
+    pub step: Step,
+    pub reason: Option<String>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Step {
+    pub table: String,
+    pub action: Action,
+}
+
+#[derive(Debug)]
+pub(crate) enum Action {
+    CreateTable {
+        columns: Vec<Column>,
+        if_missing: bool,
+        is_partial: bool,
+        is_temporary: bool,
+    },
+    DropTable,
+    RenameTable(String),
+    AddColumn(Column),
+    DropColumn(String),
+    RenameColumn {
+        from: String,
+        to: String,
+    },
+    AlterColumn {
+        column: String,
+        kind: Option<String>,
+        required: Option<bool>,
+    },
+    Link {
+        column: String,
+        target: String,
+    },
+    /// Fills `targets` (all columns, if empty) from these columns of `from`. `None` is an expression.
+    Copy {
+        from: String,
+        sources: Vec<Option<String>>,
+        targets: Vec<String>,
+    },
+}
+
+/// The file that did something, and why.
+#[derive(Debug, Clone, Default)]
+struct Origin {
+    path: Arc<str>,
+    reason: Option<Arc<str>>,
+}
+
+/// What is known of how a table or column came to be.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Past {
+    /// Its earlier names, or those it was filled from, in lower case.
+    names: Vec<String>,
+    /// What last created, renamed or retyped it.
+    origin: Origin,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Table {
+    pub name: String,
+    pub model: Option<String>,
+    pub columns: Vec<Column>,
+    pub past: Past,
+    pub gone: Gone,
+    /// Made somewhere else, so that only some of its columns are known.
+    pub is_partial: bool,
+    /// Altered here, but never created here.
+    pub is_assumed: bool,
+    pub is_temporary: bool,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Column {
+    pub name: String,
+    pub field: Option<String>,
+    pub kind: Option<String>,
+    pub required: bool,
+    /// The table or model that it leads to.
+    pub target: Option<String>,
+    pub past: Past,
+}
+
+/// The names that statements have dropped or renamed away, by their lower case.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Gone(BTreeMap<String, Removal>);
+
+#[derive(Debug, Clone)]
+struct Removal {
+    name: String,
+    origin: Origin,
+    /// Nothing in this layer had declared it: the statement is the only word that it was there.
+    was_assumed: bool,
+}
+
+#[derive(Debug, Default)]
+struct Layer {
+    /// By lower-case name.
+    tables: BTreeMap<String, Table>,
+    gone: Gone,
+}
+
+impl Table {
+    pub fn named(name: &str) -> Self {
+        Self { name: name.to_owned(), ..Self::default() }
+    }
+
+    fn position(&self, column: &str) -> Option<usize> {
+        self.columns.iter().position(|known| known.name.eq_ignore_ascii_case(column))
+    }
+}
+
+impl Column {
+    pub fn named(name: &str) -> Self {
+        Self { name: name.to_owned(), ..Self::default() }
+    }
+
+    /// Its type with nullability.
+    fn value(&self) -> Option<String> {
+        self.kind.as_ref().map(|kind| if self.required { format!("{kind} not null") } else { kind.clone() })
+    }
+}
+
+impl Gone {
+    fn get(&self, name: &str) -> Option<&Removal> {
+        self.0.get(&key(name))
+    }
+
+    fn record(&mut self, name: &str, origin: &Origin, was_assumed: bool) {
+        self.0.insert(key(name), Removal { name: name.to_owned(), origin: origin.clone(), was_assumed });
+    }
+}
+
+fn key(name: &str) -> String {
+    name.to_ascii_lowercase()
+}

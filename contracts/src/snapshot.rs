@@ -1,0 +1,95 @@
+//! All readings of one state of a checkout, and what changed between two states.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use datum_core::{Change, ChangeKind, Contract, ContractId, ContractKind, Member, Name, Surface};
+
+use crate::formats::{Content, Reading};
+use crate::schema::Database;
+use crate::text::folder;
+
+/// A surface, with the history that tells a rename from a drop.
+#[derive(Debug, Default)]
+pub struct Snapshot {
+    surface: Arc<Surface>,
+    database: Database,
+    /// Dependencies by manifest folder, and decisions.
+    values: BTreeMap<(ContractId, Option<String>), Value>,
+    manifests: BTreeSet<String>,
+}
+
+#[derive(Debug)]
+struct Value {
+    text: String,
+    source: String,
+}
+
+impl Snapshot {
+    /// The order of `files` does not matter.
+    pub fn assemble<'a>(files: impl IntoIterator<Item = (&'a str, &'a Reading)>) -> Self {
+        let mut snapshot = Self::default();
+        let (mut scripts, mut models) = (Vec::new(), Vec::new());
+        for (path, Reading(content)) in files.into_iter().collect::<BTreeMap<_, _>>() {
+            match content {
+                Content::Script(statements) => scripts.push((path, statements.as_slice())),
+                Content::Models(tables) => models.push((path, tables.as_slice())),
+                Content::Dependencies(ranges) => {
+                    snapshot.manifests.insert(path.to_owned());
+                    snapshot.add_values(ContractKind::Dep, Some(folder(path)), path, ranges);
+                }
+                Content::Decisions(statements) => snapshot.add_values(ContractKind::Decision, None, path, statements),
+            }
+        }
+        snapshot.database = Database::assemble(scripts, &models);
+        let mut contracts: BTreeMap<_, _> = snapshot.database.contracts().collect();
+        for ((id, scope), Value { text, source }) in &snapshot.values {
+            let empty = || Contract { name: Name::plain(&id.name), source: source.clone(), ..Contract::default() };
+            let (contract, value) = (contracts.entry(id.clone()).or_insert_with(empty), Some(text.clone()));
+            match scope {
+                Some(folder) => contract.members.push(Member { name: Name::plain(folder), value, ..Member::default() }),
+                None => contract.value = value,
+            }
+        }
+        Self { surface: Arc::new(Surface { contracts }), ..snapshot }
+    }
+
+    pub fn surface(&self) -> &Arc<Surface> {
+        &self.surface
+    }
+
+    /// What this state does to `base`. A chain of renames is one change, and one that is undone is none.
+    pub fn changes_since(&self, base: &Self) -> Vec<Change> {
+        let mut changes = self.database.changes_since(&base.database);
+        for place @ (id, scope) in self.values.keys().chain(base.values.keys()).collect::<BTreeSet<_>>() {
+            let (kind, value) = match (base.values.get(place), self.values.get(place)) {
+                (None, Some(new)) => (ChangeKind::Added { value: Some(new.text.clone()) }, new),
+                // A manifest that is moved or deleted takes its code along.
+                (Some(old), None) if scope.is_none() || self.manifests.contains(&old.source) => {
+                    (ChangeKind::Dropped, old)
+                }
+                (Some(old), Some(new)) if old.text != new.text => {
+                    (ChangeKind::Bumped { from: old.text.clone(), to: new.text.clone() }, new)
+                }
+                _ => continue,
+            };
+            changes.push(Change {
+                contract: id.clone(),
+                owner: Name::plain(&id.name),
+                member: None,
+                kind,
+                scope: scope.clone(),
+                sources: vec![value.source.clone()],
+                reason: None,
+            });
+        }
+        changes
+    }
+
+    fn add_values(&mut self, kind: ContractKind, scope: Option<&str>, path: &str, values: &[(String, String)]) {
+        for (name, text) in values {
+            let value = Value { text: text.clone(), source: path.to_owned() };
+            self.values.insert((ContractId::new(kind, name), scope.map(str::to_owned)), value);
+        }
+    }
+}

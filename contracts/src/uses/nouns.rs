@@ -1,0 +1,204 @@
+//! The tables of a checkout, under every name that code may give them.
+
+use std::collections::HashMap;
+
+use datum_core::{Change, ChangeKind, ContractKind, Name, Surface};
+
+use super::frameworks::{FETCHING_VERBS, GENERATED_SUFFIXES, LOOSE_SUFFIXES, PREPOSITIONS, ROW_PREFIXES, ROW_SUFFIXES};
+use crate::names::{fold, other_numbers, unqualified, words};
+use crate::text::listed;
+
+/// A longer identifier is not read as words.
+const LONGEST_NAME: usize = 80;
+
+/// How well the evidence ties a value to a table, weakest first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Certainty {
+    /// Its name says so, and something else says not.
+    Doubted,
+    /// Its name has to do with the table.
+    Hinted,
+    /// It is named like the table's rows.
+    Named,
+    /// A query or a type says so.
+    Declared,
+}
+
+#[derive(Debug)]
+pub(super) struct Entity {
+    pub table: String,
+    /// Every spelling of its members, folded, before and after the changes; with the table each leads to.
+    members: HashMap<String, Option<String>>,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Nouns {
+    entities: Vec<Entity>,
+    /// By lower-case name. A renamed table is here under both.
+    tables: HashMap<String, usize>,
+    /// By folded name, in either number.
+    nouns: HashMap<String, usize>,
+    /// By folded name, where all relations of that name lead to one table.
+    relations: HashMap<String, Option<String>>,
+    /// How many tables have a member of this folded name.
+    owners: HashMap<String, usize>,
+}
+
+impl Entity {
+    pub fn has(&self, member: &str) -> bool {
+        self.members.contains_key(&fold(member))
+    }
+
+    /// The table that a relation leads to. A foreign key `author_id` implies the relation `author`.
+    pub fn relation(&self, member: &str) -> Option<&str> {
+        let member = fold(member);
+        let direct = self.members.get(&member).filter(|_| !member.ends_with("id"));
+        direct.or_else(|| self.members.get(&format!("{member}id")))?.as_deref()
+    }
+}
+
+impl Nouns {
+    pub fn new(surface: &Surface, changes: &[Change]) -> Self {
+        let mut nouns = Self::default();
+        let changes = || changes.iter().filter(|change| change.contract.kind == ContractKind::Db);
+        for change in changes() {
+            if let (None, ChangeKind::Renamed { to }) = (&change.member, &change.kind) {
+                let at = nouns.enter(&change.owner);
+                nouns.spell(to, at);
+            }
+        }
+        for (_, contract) in surface.contracts.iter().filter(|(id, _)| id.kind == ContractKind::Db) {
+            let at = nouns.enter(&contract.name);
+            for member in &contract.members {
+                nouns.add_member(at, &member.name, member.target.as_ref().map(|target| &target.name));
+            }
+        }
+        for change in changes() {
+            let at = nouns.enter(&change.owner);
+            let successor = if let ChangeKind::Renamed { to } = &change.kind { Some(to) } else { None };
+            for name in change.member.iter().flat_map(|member| successor.into_iter().chain([member])) {
+                nouns.add_member(at, name, None);
+            }
+        }
+        nouns.add_derived_names();
+        nouns
+    }
+
+    fn enter(&mut self, name: &Name) -> usize {
+        let at = self.tables.get(&name.name.to_ascii_lowercase()).copied().unwrap_or_else(|| {
+            self.entities.push(Entity { table: name.name.clone(), members: HashMap::new() });
+            self.entities.len() - 1
+        });
+        self.spell(name, at);
+        at
+    }
+
+    fn spell(&mut self, name: &Name, at: usize) {
+        self.tables.insert(name.name.to_ascii_lowercase(), at);
+        self.nouns.entry(fold(&name.name)).or_insert(at);
+        self.nouns.extend(name.aliases.iter().map(|alias| (fold(alias), at)));
+    }
+
+    fn add_member(&mut self, at: usize, name: &Name, target: Option<&String>) {
+        for spelling in name.spellings().map(fold) {
+            if let Some(target) = target {
+                let relation = spelling.strip_suffix("id").unwrap_or(&spelling).to_owned();
+                let known = self.relations.entry(relation).or_insert_with(|| Some(target.clone()));
+                known.take_if(|known| known != target);
+            }
+            self.entities[at].members.entry(spelling).or_insert_with_key(|spelling| {
+                *self.owners.entry(spelling.clone()).or_default() += 1;
+                target.cloned()
+            });
+        }
+    }
+
+    /// Without the schema, without a prefix that all tables share, and in the other number. Exact names win.
+    fn add_derived_names(&mut self) {
+        let prefix = |entity: &Entity| unqualified(&entity.table).split_once('_').map(|(prefix, _)| prefix.to_owned());
+        let shared = self.entities.get(1).and_then(prefix);
+        let shared = shared.filter(|shared| self.entities.iter().all(|entity| prefix(entity).as_ref() == Some(shared)));
+        for (at, entity) in self.entities.iter().enumerate() {
+            let bare = unqualified(&entity.table);
+            self.tables.entry(bare.to_ascii_lowercase()).or_insert(at);
+            self.nouns.entry(fold(bare)).or_insert(at);
+            if let Some(rest) = bare.strip_prefix(shared.as_deref().unwrap_or("tbl")) {
+                self.nouns.entry(fold(rest)).or_insert(at);
+            }
+        }
+        let mut exact: Vec<_> = self.nouns.iter().map(|(noun, &at)| (at, noun.clone())).collect();
+        exact.sort_unstable();
+        for (at, noun) in exact {
+            other_numbers(&noun).into_iter().for_each(|form| _ = self.nouns.entry(form).or_insert(at));
+        }
+    }
+
+    /// By the name that the database knows.
+    pub fn table(&self, name: &str) -> Option<&Entity> {
+        self.tables.get(&name.to_ascii_lowercase()).map(|&at| &self.entities[at])
+    }
+
+    /// By its table's or model's name, in any case convention and number.
+    pub fn noun(&self, name: &str) -> Option<&Entity> {
+        self.nouns.get(&fold(name)).map(|&at| &self.entities[at])
+    }
+
+    pub fn is_shared(&self, member: &str) -> bool {
+        self.owners.get(&fold(member)).is_some_and(|&owners| owners > 1)
+    }
+
+    /// The table that a variable of this name holds rows of.
+    pub fn of_variable(&self, name: &str) -> Option<(&Entity, Certainty)> {
+        let by_relation = || self.table(self.relations.get(&fold(name))?.as_ref()?);
+        self.of_words(&words_of(name)).or_else(|| Some((by_relation()?, Certainty::Hinted)))
+    }
+
+    /// The table that a function such as `findUserById` is about.
+    pub fn of_function(&self, name: &str) -> Option<(&Entity, Certainty)> {
+        let words = words_of(name);
+        let (verb, rest) = words.split_first()?;
+        let most = if listed("use fetch set", verb) { Certainty::Hinted } else { Certainty::Named };
+        let (entity, certainty) = self.of_words(rest).filter(|_| listed(FETCHING_VERBS, verb))?;
+        Some((entity, certainty.min(most)))
+    }
+
+    pub fn of_type(&self, name: &str) -> Option<(&Entity, Certainty)> {
+        let generated =
+            || GENERATED_SUFFIXES.split_ascii_whitespace().find_map(|end| self.noun(name.strip_suffix(end)?));
+        match (self.of_words(&words_of(name)), generated()) {
+            (Some((entity, Certainty::Named)), _) | (_, Some(entity)) => Some((entity, Certainty::Declared)),
+            (found, None) => found.map(|(entity, _)| (entity, Certainty::Doubted)),
+        }
+    }
+
+    /// Finds the longest noun that ends the name, after peeling off words that leave its meaning alone.
+    fn of_words(&self, words: &[String]) -> Option<(&Entity, Certainty)> {
+        let (mut words, mut certainty) = (words, Certainty::Named);
+        loop {
+            let cut = words.iter().skip(1).position(|word| listed(PREPOSITIONS, word));
+            let mut starts = 0..if cut.is_some() { 1 } else { words.len() };
+            if let Some((start, at)) = starts.find_map(|at| Some((at, *self.nouns.get(&words[at..].concat())?))) {
+                let is_plain = words[..start].iter().all(|word| listed(ROW_PREFIXES, word));
+                return Some((&self.entities[at], if is_plain { certainty } else { Certainty::Hinted }));
+            }
+            let (last, rest) = words.split_last()?;
+            words = if let Some(cut) = cut {
+                &words[..=cut]
+            } else if listed(ROW_SUFFIXES, last) {
+                rest
+            } else if listed(LOOSE_SUFFIXES, last) {
+                certainty = Certainty::Hinted;
+                rest
+            } else {
+                return None;
+            };
+        }
+    }
+}
+
+/// `user2` is another `user`.
+fn words_of(name: &str) -> Vec<String> {
+    let is_counted = !name.trim_end_matches(|last: char| last.is_ascii_digit()).ends_with('_');
+    let name = if is_counted { name.trim_end_matches(|last: char| last.is_ascii_digit()) } else { name };
+    if name.len() > LONGEST_NAME { Vec::new() } else { words(name) }
+}

@@ -1,0 +1,378 @@
+//! Follows a trail to the table that owns the value at its end. Knows no language.
+
+use datum_core::{ContractId, ContractKind, Surface};
+
+use super::frameworks::{
+    CLIENT_SERVICES, CLIENTS, COLUMN_LISTS, COLUMN_OPTIONS, DATA_PACKAGES, Method, NEUTRAL_PACKAGES, NOT_ROWS, OUTSIDE,
+    OWN_MODULE_WORDS, Opens, ROW_HOLDERS, TELLING_OPTIONS, is_built_in, package_of,
+};
+use super::nouns::{Certainty, Entity, Nouns};
+use super::site::{Link, Operand};
+use crate::names::qualified;
+use crate::sql::Source;
+use crate::text::{identifiers, listed};
+
+#[derive(Debug, Clone)]
+pub(super) enum Owner {
+    Unknown,
+    /// A connection, whose properties are tables.
+    Client,
+    /// Something of this repository that is no row.
+    Other,
+    /// Something of another system, as is all that is reached through it.
+    Outside,
+    Rows(Rows),
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct Rows {
+    pub sources: Vec<Source>,
+    pub certainty: Certainty,
+    pub stance: Stance,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Stance {
+    /// A row, a list of rows or a query.
+    Value,
+    /// A property of something unknown: in `api.users.create()`, perhaps no table at all.
+    Property,
+    /// A call's argument, whose keys are columns or options.
+    Options,
+    /// A literal whose keys are columns.
+    Columns,
+    /// A string, or a list of strings, that names columns.
+    ColumnList,
+}
+
+pub(super) struct Resolution {
+    pub owner: Owner,
+    pub steps: Vec<String>,
+    /// The name under which the value was last seen.
+    pub receiver: Option<String>,
+}
+
+pub(super) struct Resolver<'a> {
+    pub nouns: &'a Nouns,
+    pub surface: &'a Surface,
+}
+
+impl Rows {
+    fn of(table: &str, certainty: Certainty, stance: Stance) -> Owner {
+        Owner::Rows(Self { sources: vec![Source::table(table)], certainty, stance })
+    }
+
+    fn at_most(self, most: Certainty) -> Owner {
+        Owner::Rows(Self { certainty: self.certainty.min(most), ..self })
+    }
+
+    fn with(self, stance: Stance) -> Owner {
+        Owner::Rows(Self { stance, ..self })
+    }
+
+    fn confirmed(self) -> Self {
+        let is_guess = self.stance == Stance::Property || self.certainty == Certainty::Hinted;
+        Self { certainty: if is_guess { self.certainty.max(Certainty::Named) } else { self.certainty }, ..self }
+    }
+}
+
+impl Owner {
+    pub fn certainty(&self) -> Option<Certainty> {
+        if let Self::Rows(rows) = self { Some(rows.certainty) } else { None }
+    }
+
+    fn describe(&self) -> String {
+        match self {
+            Self::Unknown => "is of unknown origin".to_owned(),
+            Self::Client => "is a database client".to_owned(),
+            Self::Other => "is no row of a table".to_owned(),
+            Self::Outside => "belongs to another system or layer".to_owned(),
+            Self::Rows(Rows { sources, certainty, .. }) => {
+                let tables: Vec<_> = sources.iter().map(|source| source.table.as_deref().unwrap_or("?")).collect();
+                let link = match certainty {
+                    Certainty::Declared => "refers to",
+                    Certainty::Named => "is named like",
+                    Certainty::Hinted => "may refer to",
+                    Certainty::Doubted => "resembles, but may not be,",
+                };
+                format!("{link} {}", tables.join(", "))
+            }
+        }
+    }
+}
+
+impl Resolver<'_> {
+    pub fn resolve(&self, trail: &[Link]) -> Resolution {
+        let mut found = Resolution { owner: Owner::Unknown, steps: Vec::new(), receiver: None };
+        let (mut described, mut was_call) = (found.owner.describe(), false);
+        for link in trail {
+            let (owner, receiver) = (found.owner, found.receiver.take());
+            let (owner, subject) = match link {
+                Link::Name(name) => (self.name(owner, name, was_call), format!("`{name}`")),
+                Link::Type(name) => (self.typed(owner, name), format!("the type `{name}`")),
+                Link::TypeArgument(name) => match self.nouns.of_type(name) {
+                    Some(_) => (self.typed(Owner::Unknown, name), format!("the type `{name}`")),
+                    None => (owner, String::new()),
+                },
+                Link::Module(module) => (self.module(module), format!("the module `{module}`")),
+                Link::Rows(sources) => {
+                    let rows = Rows { sources: sources.clone(), certainty: Certainty::Declared, stance: Stance::Value };
+                    (Owner::Rows(rows), "the query".to_owned())
+                }
+                Link::Field(name) => (self.field(owner, name, receiver.as_deref()), format!("`.{name}`")),
+                Link::Call { method, first } => (self.call(owner, method, first.as_ref()), format!("`{method}()`")),
+                Link::Argument { method, index, is_text } => {
+                    (argument(owner, method, *index, *is_text), format!("the argument of `{method}()`"))
+                }
+                Link::Key(key) => (self.key(owner, key), format!("the value of `{key}`")),
+                Link::Declares => match owner {
+                    Owner::Rows(rows) => (rows.at_most(Certainty::Doubted), "the shape declared here".to_owned()),
+                    _ => (Owner::Other, "the shape declared here".to_owned()),
+                },
+                Link::Spread => match owner {
+                    Owner::Rows(rows) => (rows.at_most(Certainty::Hinted), "the copy".to_owned()),
+                    _ => (Owner::Unknown, "the copy".to_owned()),
+                },
+            };
+            let description = owner.describe();
+            if description != described {
+                if matches!(owner, Owner::Unknown) {
+                    found.steps.clear();
+                } else {
+                    found.steps.push(format!("{subject} {description}"));
+                }
+            }
+            (described, was_call, found.owner) = (description, matches!(link, Link::Call { .. }), owner);
+            if let Link::Name(name) | Link::Field(name) = link {
+                found.receiver = Some(name.clone());
+            }
+        }
+        found
+    }
+
+    /// The first of the rows' tables, which a relation or option is taken to start from.
+    fn entity(&self, rows: &Rows) -> Option<&Entity> {
+        self.nouns.table(rows.sources.first()?.table.as_ref()?)
+    }
+
+    /// A name counts only where nothing better is known.
+    fn name(&self, owner: Owner, name: &str, was_call: bool) -> Owner {
+        match (owner, self.nouns.of_variable(name)) {
+            (Owner::Rows(rows), _) if rows.certainty != Certainty::Hinted || !was_call => Owner::Rows(rows),
+            (Owner::Client, _) if listed("client", name) => Owner::Client,
+            (_, None) if listed(CLIENTS, name) => Owner::Client,
+            (Owner::Other | Owner::Outside, Some((entity, Certainty::Named))) => {
+                Rows::of(&entity.table, Certainty::Doubted, Stance::Value)
+            }
+            (owner @ (Owner::Other | Owner::Outside), Some(_)) => owner,
+            (_, Some((entity, _))) if identifiers(&name.replace('_', " ")).any(|word| listed(OUTSIDE, word)) => {
+                Rows::of(&entity.table, Certainty::Doubted, Stance::Value)
+            }
+            (_, Some((entity, certainty))) => Rows::of(&entity.table, certainty, Stance::Value),
+            (Owner::Unknown | Owner::Other, None) if listed(OUTSIDE, name) => Owner::Outside,
+            (Owner::Unknown, None) if listed(NOT_ROWS, name) => Owner::Other,
+            (owner, None) => owner,
+        }
+    }
+
+    fn typed(&self, owner: Owner, name: &str) -> Owner {
+        match (owner, self.nouns.of_type(name)) {
+            (Owner::Outside, _) => Owner::Outside,
+            _ if listed(CLIENTS, name) || listed("TransactionClient PrismaService SupabaseClient", name) => {
+                Owner::Client
+            }
+            (_, Some((entity, certainty))) => Rows::of(&entity.table, certainty, Stance::Value),
+            (Owner::Client, None) => Owner::Client,
+            (_, None) => Owner::Other,
+        }
+    }
+
+    fn module(&self, module: &str) -> Owner {
+        let package = package_of(module);
+        let is_relative = module.starts_with(['.', '/', '~', '#', '$']) || module.starts_with("@/");
+        let has_own_word = || identifiers(module).any(|word| listed(OWN_MODULE_WORDS, word));
+        let declared = self.surface.contracts.get(&ContractId::new(ContractKind::Dep, package));
+        let is_workspace =
+            |range: &String| range == "*" || listed("workspace file link", range.split(':').next().unwrap_or(""));
+        let is_own = match declared {
+            Some(declared) => declared.members.iter().filter_map(|member| member.value.as_ref()).any(is_workspace),
+            None => {
+                is_relative
+                    || has_own_word()
+                    || module.starts_with("@") && identifiers(module).any(|word| self.nouns.noun(word).is_some())
+            }
+        };
+        if listed(DATA_PACKAGES, package) {
+            Owner::Client
+        } else if is_own || listed(NEUTRAL_PACKAGES, package) {
+            Owner::Unknown
+        } else {
+            Owner::Outside
+        }
+    }
+
+    fn field(&self, owner: Owner, name: &str, receiver: Option<&str>) -> Owner {
+        let is_built_in = receiver.is_some_and(|receiver| is_built_in(receiver, name));
+        match owner {
+            Owner::Rows(rows) if !is_built_in || rows.certainty == Certainty::Declared => {
+                let entity = self.entity(&rows);
+                if let Some(table) = entity.and_then(|entity| entity.relation(name)) {
+                    Rows::of(table, rows.certainty.max(self.named_alike(table, name, &rows)), Stance::Value)
+                } else if entity.is_some_and(|entity| entity.has(name)) && !name.starts_with("data") {
+                    Owner::Other
+                } else if listed(ROW_HOLDERS, name) || listed(COLUMN_OPTIONS, name) {
+                    let is_column = entity.is_some_and(|entity| entity.has(name));
+                    if is_column { rows.at_most(Certainty::Doubted) } else { Owner::Rows(rows) }
+                } else {
+                    self.name(
+                        if rows.certainty == Certainty::Doubted { Owner::Other } else { Owner::Unknown },
+                        name,
+                        false,
+                    )
+                }
+            }
+            Owner::Client if listed(CLIENT_SERVICES, name) && self.nouns.noun(name).is_none() => Owner::Outside,
+            Owner::Client => match self.nouns.noun(name) {
+                Some(entity) => Rows::of(&entity.table, Certainty::Declared, Stance::Value),
+                None if listed("query client $primary $replica", name) || listed(CLIENTS, name) => Owner::Client,
+                // A model that this checkout does not declare is still not the changed one.
+                None => match self.name(Owner::Unknown, name, false) {
+                    Owner::Unknown if !listed(ROW_HOLDERS, name) => Rows::of(name, Certainty::Hinted, Stance::Value),
+                    owner => owner,
+                },
+            },
+            Owner::Outside => self.name(Owner::Outside, name, false),
+            _ if is_built_in && self.nouns.noun(name).is_some() => self.name(Owner::Outside, name, false),
+            _ => match self.name(Owner::Unknown, name, false) {
+                Owner::Rows(rows) if self.nouns.noun(name).is_some() && name.starts_with(char::is_lowercase) => {
+                    rows.with(Stance::Property)
+                }
+                owner => owner,
+            },
+        }
+    }
+
+    /// `x.user` is named like a user however weak the guess about `x` is, unless `x` is in doubt.
+    fn named_alike(&self, table: &str, name: &str, from: &Rows) -> Certainty {
+        let is_alike = self.nouns.noun(name).is_some_and(|entity| entity.table == table);
+        if is_alike && from.certainty == Certainty::Hinted { Certainty::Named } else { Certainty::Doubted }
+    }
+
+    fn call(&self, owner: Owner, name: &str, first: Option<&Operand>) -> Owner {
+        let method = Method::named(name);
+        if let Some(opened) = first.and_then(|first| self.open(&owner, name, first)) {
+            return opened;
+        }
+        match (owner, method) {
+            (Owner::Outside, _) => Owner::Outside,
+            (Owner::Rows(rows), Some(method)) if method.is_telling => rows.confirmed().with(Stance::Value),
+            (Owner::Rows(rows), Some(_)) if rows.stance == Stance::Property => {
+                Owner::Rows(Rows { certainty: rows.certainty.min(Certainty::Hinted), ..rows })
+            }
+            (Owner::Rows(rows), Some(_)) => rows.with(Stance::Value),
+            (Owner::Rows(rows), None) if rows.certainty == Certainty::Doubted => Owner::Outside,
+            (Owner::Client, Some(_)) => Owner::Client,
+            (owner, _) => {
+                let related = if let Owner::Rows(rows) = &owner { self.entity(rows) } else { None };
+                match (related.and_then(|entity| entity.relation(name)), self.nouns.of_function(name)) {
+                    (Some(table), _) => Rows::of(table, Certainty::Named, Stance::Value),
+                    (_, Some((entity, certainty))) => Rows::of(&entity.table, certainty, Stance::Value),
+                    _ if listed(OUTSIDE, name) => Owner::Outside,
+                    _ if matches!(owner, Owner::Client) || listed("getDb getPrisma", name) => Owner::Client,
+                    _ => Owner::Unknown,
+                }
+            }
+        }
+    }
+
+    /// Whether a string given first to this method names a table.
+    pub fn takes_table(&self, receiver: &Owner, method: &str) -> bool {
+        let is_foreign = matches!(receiver, Owner::Other | Owner::Outside);
+        match Method::named(method).map(|method| method.opens) {
+            Some(Opens::Table) => !is_foreign,
+            Some(Opens::Join) => matches!(receiver, Owner::Client | Owner::Rows(_)),
+            Some(Opens::TableOfClient) => matches!(receiver, Owner::Client),
+            _ => listed("knex db trx tx database", method),
+        }
+    }
+
+    /// The query that a call starts or extends by naming a table.
+    fn open(&self, owner: &Owner, method: &str, first: &Operand) -> Option<Owner> {
+        let opens = Method::named(method).map(|method| method.opens);
+        let mut sources = match (owner, opens) {
+            (Owner::Rows(rows), Some(Opens::Join | Opens::Alias)) => rows.sources.clone(),
+            _ => Vec::new(),
+        };
+        let certainty = owner.certainty().filter(|_| !sources.is_empty()).unwrap_or(Certainty::Declared);
+        match first {
+            Operand::Text(alias) if opens == Some(Opens::Alias) => sources.first_mut()?.alias = Some(alias.clone()),
+            Operand::Identifier(name) if opens == Some(Opens::Alias) => {
+                sources = vec![Source::table(&self.nouns.noun(name)?.table)];
+            }
+            _ if !self.takes_table(owner, method) => return None,
+            Operand::Text(text) => sources.push(self.source(text)?),
+            Operand::Identifier(name) => match self.nouns.of_variable(name) {
+                Some((entity, Certainty::Named)) => sources.push(Source::table(&entity.table)),
+                _ if opens == Some(Opens::TableOfClient) => return None,
+                _ => sources.push(Source::unknown()),
+            },
+        }
+        Some(Owner::Rows(Rows { sources, certainty, stance: Stance::Value }))
+    }
+
+    /// From `users`, `public.users` or `users as u`.
+    fn source(&self, text: &str) -> Option<Source> {
+        let mut words = text.split_whitespace();
+        let name = words.next()?;
+        let name = name.rsplit_once('.').map_or(name.to_owned(), |(schema, name)| qualified(Some(schema), name));
+        let known =
+            self.nouns.table(&name).or_else(|| self.nouns.noun(&name).filter(|_| name.contains(char::is_uppercase)));
+        let alias = words.next_back().map(str::to_owned);
+        Some(Source { alias, ..Source::table(known.map_or(&name, |entity| &entity.table)) })
+    }
+
+    fn key(&self, owner: Owner, key: &str) -> Owner {
+        let hint = |most| match self.name(Owner::Unknown, key, false) {
+            Owner::Rows(rows) => rows.at_most(most),
+            Owner::Client => Owner::Unknown,
+            owner => owner,
+        };
+        let Owner::Rows(rows) = owner else {
+            return if matches!(owner, Owner::Outside) { owner } else { hint(Certainty::Hinted) };
+        };
+        let entity = self.entity(&rows);
+        let is_member = entity.is_some_and(|entity| entity.has(key)) && rows.stance == Stance::Columns;
+        let is_option = listed(COLUMN_OPTIONS, key) || listed(COLUMN_LISTS, key);
+        if let Some(table) = entity.and_then(|entity| entity.relation(key)) {
+            Rows::of(table, rows.certainty, if rows.stance == Stance::Value { Stance::Value } else { Stance::Options })
+        } else if is_option && !is_member {
+            let is_confirmed = rows.stance == Stance::Property && listed(TELLING_OPTIONS, key);
+            let rows = if is_confirmed { rows.confirmed() } else { rows };
+            let is_nested_call = listed("create update upsert connectOrCreate createMany updateMany", key);
+            rows.with(match () {
+                () if listed(COLUMN_LISTS, key) => Stance::ColumnList,
+                () if is_nested_call => Stance::Options,
+                () => Stance::Columns,
+            })
+        } else if entity.is_some_and(|entity| entity.has(key)) {
+            Owner::Other
+        } else if key.contains('_') && key.split('_').all(|part| entity.is_some_and(|entity| entity.has(part))) {
+            rows.with(Stance::Columns)
+        } else if let Some(related) = self.nouns.noun(key).filter(|_| rows.stance != Stance::Value) {
+            Rows::of(&related.table, rows.certainty.min(Certainty::Named), Stance::Options)
+        } else {
+            hint(Certainty::Hinted)
+        }
+    }
+}
+
+fn argument(owner: Owner, method: &str, index: usize, is_text: bool) -> Owner {
+    let Owner::Rows(rows) = owner else { return owner };
+    match Method::named(method) {
+        Some(method) if is_text && method.strings.include(index) => rows.with(Stance::ColumnList),
+        Some(method) if !is_text && method.keys.include(index) && rows.stance == Stance::Property => Owner::Rows(rows),
+        Some(method) if !is_text && method.keys.include(index) => rows.with(Stance::Options),
+        Some(_) => Owner::Other,
+        None => rows.at_most(Certainty::Hinted),
+    }
+}
