@@ -18,5 +18,5 @@ pub use files::{FileError, MAX_FILE_BYTES, read_text};
 pub use git::{Git, GitError};
 pub use location::{Location, resolve};
 pub use refs::{Branch, Refs};
-pub use settings::{DEFAULT_BUS_URL, Mode, Settings, SettingsError, parse_bus_url};
+pub use settings::{CONFIG_FILE, DEFAULT_BUS_URL, Mode, PROJECT_FILE, Settings, SettingsError, parse_bus_url};
 pub use trunk::Advance;

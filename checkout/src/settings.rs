@@ -12,8 +12,8 @@ use crate::read_text;
 use crate::watch::{WatchGlob, WatchList};
 
 pub const DEFAULT_BUS_URL: &str = "http://127.0.0.1:4317";
-pub(crate) const PROJECT_FILE: &str = "datum.json";
-pub(crate) const CONFIG_FILE: &str = "datum.config.json";
+pub const PROJECT_FILE: &str = "datum.json";
+pub const CONFIG_FILE: &str = "datum.config.json";
 
 const PROJECT_KEYS: [&str; 4] = ["$schema", "bus_url", "workspace", "spec_path"];
 const CONFIG_KEYS: [&str; 5] = ["$schema", "watch", "mode", "guard", "trunk"];

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use datum_client::Endpoint;
 use datum_core::OrgId;
+use url::Url;
 use uuid::Uuid;
 
 use crate::api::Failure;
@@ -78,6 +79,18 @@ impl Lease {
         replace(&self.log.with_file_name(ENDPOINT), &serde_json::to_vec(&endpoint).map_err(Failure::new)?)?;
         Ok(endpoint)
     }
+}
+
+/// The address that a URL names on this machine, if it could be a solo bus's.
+pub fn address(url: &Url) -> Option<SocketAddr> {
+    let ip = match url.host()? {
+        url::Host::Domain("localhost") => Ipv4Addr::LOCALHOST.into(),
+        url::Host::Domain(_) => return None,
+        url::Host::Ipv4(ip) => ip.into(),
+        url::Host::Ipv6(ip) => ip.into(),
+    };
+    let address = SocketAddr::new(ip, url.port_or_known_default()?);
+    (address.ip().is_loopback() && url.scheme() == "http").then_some(address)
 }
 
 /// Where the holder of the lease serves the log, once it has said.

@@ -4,19 +4,17 @@ use std::fmt::{self, Display};
 use std::path::Path;
 use std::time::SystemTime;
 
-use datum_checkout::{Mode, Settings};
+use datum_checkout::{CONFIG_FILE, Mode, PROJECT_FILE, Settings, parse_bus_url};
 use datum_hooks::api::{Context, Failure, Overview};
 use datum_hooks::setup::{self, ClaudeCode, Finding, edit_command, quoted};
+use datum_hooks::solo;
 use serde::Serialize;
 
 use super::init::FileChanges;
 use crate::app::App;
 use crate::error::CliError;
 
-const CONFIG_FILE: &str = "datum.config.json";
 const RESTART: &str = "datum down && datum up";
-/// How the URL of a bus that the station hosts begins.
-const SOLO_URLS: [&str; 3] = ["http://127.", "http://localhost", "http://[::1]"];
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -104,12 +102,12 @@ fn check_bus(Overview { bus_url, link, root, .. }: &Overview, context: &Context)
     if link.connected {
         return Finding::ok("bus", format!("the bus at {bus_url} is reachable"));
     }
-    let fix = if SOLO_URLS.iter().any(|start| bus_url.starts_with(start)) {
+    let fix = if parse_bus_url(&bus_url).is_ok_and(|url| solo::address(&url).is_some()) {
         RESTART.to_owned()
     } else if context.bus_url.is_some() {
         "unset DATUM_BUS_URL".to_owned()
     } else {
-        edit_command(&root.join("datum.json"), None)
+        edit_command(&root.join(PROJECT_FILE), None)
     };
     let cause = link.problem.as_deref().unwrap_or("it has not answered yet");
     let message = format!("the bus at {bus_url} is away, so only what this machine knows is fenced: {cause}");

@@ -58,7 +58,7 @@ impl Display for Joined {
         let plural = if self.contracts == 1 { "" } else { "s" };
         write!(out, "{}", self.changes)?;
         writeln!(out, "Joined {}. This checkout declares {} contract{plural}.", self.workspace, self.contracts)?;
-        if self.changes.touched.iter().any(|file| file.path.ends_with("datum.json")) {
+        if self.changes.touched.iter().any(|file| file.path.ends_with(datum_checkout::PROJECT_FILE)) {
             writeln!(out, "Commit datum.json and .claude/settings.json, then start a new Claude Code session.")?;
         }
         self.unread.iter().try_for_each(|file| writeln!(out, "warning: {file}"))?;

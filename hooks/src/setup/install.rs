@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use datum_checkout::{DEFAULT_BUS_URL, Location, Settings, parse_bus_url};
+use datum_checkout::{DEFAULT_BUS_URL, Location, PROJECT_FILE, Settings, parse_bus_url};
 
 use super::agents::{AGENTS, Agent, main_checkout};
 use super::document::{Document, value_of};
@@ -10,8 +10,6 @@ use super::finding::{Finding, quoted};
 use super::plan::{BrokenFile, Plan, read_exactly};
 use super::wiring::{unwire, unwired_events, wire};
 use crate::api::Failure;
-
-const PROJECT_FILE: &str = "datum.json";
 
 /// The checkout that holds `cwd`.
 pub fn locate(cwd: &Path) -> Result<Location, Failure> {

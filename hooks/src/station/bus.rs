@@ -1,6 +1,6 @@
 //! Finds the bus for a URL, which in solo mode means serving it.
 
-use std::net::{Ipv4Addr, SocketAddr, TcpListener};
+use std::net::{Ipv4Addr, TcpListener};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
@@ -36,18 +36,6 @@ struct Hosted {
     _lease: Lease,
 }
 
-/// The address that a URL names on this machine, if it could be a solo bus's.
-pub(super) fn solo_address(url: &Url) -> Option<SocketAddr> {
-    let ip = match url.host()? {
-        url::Host::Domain("localhost") => Ipv4Addr::LOCALHOST.into(),
-        url::Host::Domain(_) => return None,
-        url::Host::Ipv4(ip) => ip.into(),
-        url::Host::Ipv6(ip) => ip.into(),
-    };
-    let address = SocketAddr::new(ip, url.port_or_known_default()?);
-    (address.ip().is_loopback() && url.scheme() == "http").then_some(address)
-}
-
 impl SoloBus {
     pub fn new(home: Home, host: Host, runtime: Handle) -> Self {
         Self { home, host, runtime, state: Mutex::default() }
@@ -61,7 +49,7 @@ impl SoloBus {
                 "{origin} is a team bus and this machine has no login for it, so nothing is sent there"
             ))
         };
-        let address = solo_address(url).ok_or_else(needs_login)?;
+        let address = solo::address(url).ok_or_else(needs_login)?;
         let mut state = lock(&self.state);
         if let Some(failed) = state.hosted.take_if(|hosted| hosted.task.is_finished()) {
             return Err(Failure::new(format!("the solo bus stopped: {}", self.stop(failed).err().unwrap_or_default())));

@@ -8,9 +8,9 @@ use datum_client::{Replica, Ticket};
 use datum_core::{Author, Caller, Command, WorkspaceId, decide, digest};
 use url::Url;
 
-use super::bus::solo_address;
 use super::{Station, lock, now};
 use crate::api::Failure;
+use crate::solo;
 
 /// The longest that a hook waits for the bus: for a first sync, or after a change to a contract.
 pub(super) const HOOK_WAIT: Duration = Duration::from_millis(500);
@@ -31,7 +31,7 @@ pub(super) struct Link {
 
 impl Station {
     pub(super) fn link(&self, url: &Url, workspace: &WorkspaceId) -> Result<Arc<Link>, Failure> {
-        let bus = solo_address(url).map_or_else(|| digest([url.as_str()]), |_| "solo".to_owned());
+        let bus = solo::address(url).map_or_else(|| digest([url.as_str()]), |_| "solo".to_owned());
         let key = LinkKey { bus, workspace: workspace.clone() };
         let mut links = lock(&self.links);
         if let Some(link) = links.get(&key) {
