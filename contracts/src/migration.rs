@@ -5,6 +5,7 @@ use datum_core::{Change, ContractKind};
 use crate::text::{extension, file_name, folder, listed};
 
 const MIGRATION_FOLDERS: &str = "migration migrations migrate versions drizzle changelog";
+pub(crate) const SQL_EXTENSIONS: &str = "sql ddl psql pgsql";
 const DOWN_MARKS: &str = "down undo rollback revert";
 /// Whole schemas that are kept among migrations.
 const SCHEMA_FILES: &str = "schema.sql structure.sql latest.sql";
@@ -15,6 +16,8 @@ pub(crate) struct Migration<'a> {
     /// The folder whose migrations apply one after another.
     pub series: &'a str,
     numbered: &'a str,
+    /// Its folder's name says so too. A number alone may just order a set of reports.
+    is_certain: bool,
 }
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,16 +34,16 @@ impl<'a> Migration<'a> {
         let home = starts().filter(|&start| listed(MIGRATION_FOLDERS, part(start))).last();
         let name = file_name(path);
         let start = match home {
+            _ if !listed(SQL_EXTENSIONS, extension(path)) && (home.is_none() || number(name).is_none()) => return None,
             Some(home) => starts()
                 .find(|&start| start > home && number(part(start)).is_some())
                 .or_else(|| (!listed(SCHEMA_FILES, name)).then_some(path.len() - name.len()))?,
-            None if listed("sql", extension(path)) => {
+            None => {
                 let beside = if listed("up.sql down.sql migration.sql", name) { folder(path) } else { path };
                 number(file_name(beside)).map(|_| beside.len() - file_name(beside).len())?
             }
-            None => return None,
         };
-        Some(Self { series: folder(&path[..start]), numbered: &path[start..] })
+        Some(Self { series: folder(&path[..start]), numbered: &path[start..], is_certain: home.is_some() })
     }
 
     /// Natural order: `V2` comes before `V10`, and `V1__a` before `V1.1__b`.
@@ -97,7 +100,11 @@ pub fn is_history(path: &str, change: &Change) -> bool {
     let Some(migration) = Migration::at(path).filter(|_| change.contract.kind == ContractKind::Db) else {
         return false;
     };
-    let made_at = change.sources.iter().filter_map(|source| Migration::at(source)).map(Migration::order).max();
+    let sources = || change.sources.iter().filter_map(|source| Migration::at(source));
+    if !migration.is_certain && !sources().any(|source| source.series == migration.series) {
+        return false;
+    }
+    let made_at = sources().map(Migration::order).max();
     // Until a migration states the change, every migration runs against the old names.
     is_down(path) || made_at.is_none_or(|made_at| migration.order() <= made_at)
 }

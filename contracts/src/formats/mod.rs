@@ -8,6 +8,7 @@ mod sql_statement;
 
 use datum_core::ContractKind;
 
+use crate::migration::SQL_EXTENSIONS;
 use crate::schema::{Statement, Table};
 use crate::text::{count_breaks, extension, file_name, listed};
 
@@ -19,7 +20,7 @@ struct Format {
 }
 
 const FORMATS: &[Format] = &[
-    Format { kind: ContractKind::Db, files: "sql ddl psql pgsql", read: sql::read },
+    Format { kind: ContractKind::Db, files: SQL_EXTENSIONS, read: sql::read },
     Format { kind: ContractKind::Db, files: "prisma", read: prisma::read },
     Format { kind: ContractKind::Dep, files: "package.json", read: package_json::read },
     Format { kind: ContractKind::Decision, files: "md markdown", read: decisions::read },

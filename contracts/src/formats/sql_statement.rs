@@ -76,7 +76,7 @@ fn create(mut cursor: Cursor, is_temporary: bool) -> Option<Vec<Step>> {
 fn alter(mut cursor: Cursor) -> Option<Vec<Step>> {
     cursor.skip("if exists only");
     let Some(table) = cursor.table() else { return (!cursor.0.is_empty()).then(Vec::new) };
-    if cursor.0.last()?.is("add drop rename alter change modify column to ,") {
+    if cursor.0.last()?.is("add drop rename alter change modify column to") {
         return None;
     }
     Some(parts(cursor.0).flat_map(actions).map(|action| Step { table: table.clone(), action }).collect())
@@ -96,7 +96,7 @@ fn actions(part: &[Token]) -> Vec<Action> {
         return cursor.table().map(Action::RenameTable).into_iter().collect();
     }
     // Some dialects would read `DROP CHECK x` as dropping a column called check.
-    if part.get(1).is_some_and(|what| what.is("constraint index key check primary foreign partition")) {
+    if part.len() > 2 && part[1].is("constraint index key check primary foreign partition projection") {
         return Vec::new();
     }
     let redefine = |name: &str, kind: &DataType, options: &[ColumnOption]| Action::AlterColumn {

@@ -16,7 +16,8 @@ const OPENINGS: &[(&str, &str)] = &[
     ("truncate explain begin do", "table select insert update delete cascade"),
 ];
 const CLAUSES: &str = "where and or join order group having set select from on returning as is desc asc";
-const ENGLISH: &str = "the an your you our their this that these please cannot could should must was were has";
+const ENGLISH: &str = "the an your you our their this that these please cannot could should must was were has \
+    failed";
 
 /// How much a string looks like SQL.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -91,5 +92,6 @@ fn reads_as_prose(tokens: &[Token]) -> bool {
     let is_capitalised = tokens[0].text.starts_with(|first: char| first.is_ascii_uppercase());
     let runs_on = tokens.windows(3).any(|run| run.iter().all(is_bare));
     let lacks_assignment = tokens[0].is("update") && !tokens.iter().any(|t| t.is("=") || t.kind == Kind::Hole);
-    has_english(tokens) || lacks_assignment || !has_operator && (is_capitalised || runs_on)
+    let has_cause = tokens.iter().any(|token| token.is(":"));
+    has_english(tokens) || has_cause || lacks_assignment || !has_operator && (is_capitalised || runs_on)
 }

@@ -65,12 +65,19 @@ pub(crate) fn lex(text: &str) -> Vec<Token<'_>> {
 }
 
 fn lex_with(text: &str, backslash_escapes: bool) -> Vec<Token<'_>> {
-    let (mut tokens, mut start) = (Vec::new(), 0);
+    let (mut tokens, mut start) = (Vec::<Token>::new(), 0);
+    // A MySQL script may end its statements with `$$`, which then quotes nothing.
+    let mut has_delimiter = false;
     while let Some(byte) = text.as_bytes().get(start) {
         if byte.is_ascii_whitespace() {
             start += 1;
         } else if text[start..].starts_with('\u{feff}') {
             start += '\u{feff}'.len_utf8();
+        } else if text[start..].starts_with("$$")
+            && (has_delimiter || tokens.last().is_some_and(|last| last.is("delimiter")))
+        {
+            tokens.push(Token { kind: Kind::Symbol, start, text: ";" });
+            (has_delimiter, start) = (true, start + 2);
         } else {
             let (kind, end) = token_at(text, start, backslash_escapes).unwrap_or((Kind::Unclosed, text.len()));
             tokens.push(Token { kind, start, text: &text[start..end] });
@@ -99,9 +106,7 @@ fn token_at(text: &str, at: usize, backslash_escapes: bool) -> Option<(Kind, usi
         }
         (b'$', _) if !next.is_ascii_digit() && bytes.get(word_end(at + 1)) == Some(&b'$') => {
             let tag = &text[at..=word_end(at + 1)];
-            // A MySQL script may end its statements with `$$` instead.
-            let is_delimiter = is_word_byte(previous) || text[..at].trim_end_matches(' ').ends_with("DELIMITER");
-            if is_delimiter { (Kind::Symbol, at + tag.len()) } else { (Kind::Body, past(text, at + tag.len(), tag)?) }
+            (Kind::Body, past(text, at + tag.len(), tag)?)
         }
         (b':', b':') => (Kind::Symbol, at + 2),
         (b'$' | b'#', b'{') | (b'{', _) | (b'%', b'(') => {

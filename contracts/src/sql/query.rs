@@ -61,6 +61,8 @@ struct Scope<'a> {
     /// Each with the scope of its query, if it is a subquery or a CTE.
     sources: Vec<(Source, Option<usize>)>,
     outputs: Vec<&'a str>,
+    /// The columns that it hands on under their own names.
+    selected: Vec<&'a str>,
     selects_all: bool,
 }
 
@@ -117,7 +119,7 @@ impl<'a> Query<'a> {
     /// The sources of the rows that the last statement returns.
     pub fn result(&self) -> Vec<Source> {
         let mut outermost = self.scopes.iter().enumerate().filter(|(_, scope)| scope.parent.is_none());
-        outermost.rfind(|(_, scope)| !scope.sources.is_empty()).map_or_else(Vec::new, |(at, _)| self.sources(at, 0))
+        outermost.rfind(|(_, scope)| !scope.sources.is_empty()).map_or_else(Vec::new, |(at, _)| self.sources(at, "", 0))
     }
 
     /// What the name at this offset refers to.
@@ -155,21 +157,23 @@ impl<'a> Query<'a> {
         let levels = std::iter::successors(Some(frame.scope), |&scope| self.scopes[scope].parent);
         Reference::Column(ColumnRef {
             qualifier: qualifier.filter(|name| !name.eq_ignore_ascii_case("excluded")).map(str::to_owned),
-            scopes: levels.take(MOST_LEVELS).map(|scope| self.sources(scope, 0)).collect(),
+            scopes: levels.take(MOST_LEVELS).map(|scope| self.sources(scope, name, 0)).collect(),
             wrapper: frame.wrapper.map(str::to_owned),
             clause: frame.clause,
         })
     }
 
-    /// A subquery that selects `*` stands for its own sources.
-    fn sources(&self, scope: usize, level: usize) -> Vec<Source> {
+    /// A subquery that hands on `column` stands for its own sources.
+    fn sources(&self, scope: usize, column: &str, level: usize) -> Vec<Source> {
+        let is_named = |names: &[&str]| names.iter().any(|name| name.eq_ignore_ascii_case(column));
+        let hands_on = |inner: &Scope| inner.selects_all && !is_named(&inner.outputs) || is_named(&inner.selected);
         let mut sources = Vec::new();
-        for (source, inner) in &self.scopes[scope].sources {
-            match inner.filter(|&inner| level < 2 && self.scopes[inner].selects_all) {
+        for (source, inner) in self.scopes[scope].sources.iter().take(MOST_SOURCES) {
+            match inner.filter(|&inner| level < 2 && hands_on(&self.scopes[inner])) {
                 _ if sources.len() >= MOST_SOURCES => break,
                 Some(inner) => {
                     let renamed = |inner| Source { alias: source.alias.clone(), ..inner };
-                    sources.extend(self.sources(inner, level + 1).into_iter().map(renamed));
+                    sources.extend(self.sources(inner, column, level + 1).into_iter().map(renamed));
                 }
                 None => sources.push(source.clone()),
             }
@@ -252,7 +256,7 @@ impl<'a> Query<'a> {
         self.outer.push(Frame { wants_table: around.wants_table && is_query, ..around });
         self.frame = Frame { is_query: is_query || around.wants_table, target: None, ..around };
         if is_query {
-            (self.frame.wants_table, self.frame.wrapper) = (false, None);
+            self.frame = Frame { is_query, ..Frame::default() };
             self.open_scope(Some(around.scope));
         } else if around.clause.is_empty() && at > 0 {
             // In `users!inner(name)` the hint comes between the table and its columns.
@@ -395,6 +399,12 @@ impl<'a> Query<'a> {
         } else if !is_qualified && self.variables.contains(&name.to_ascii_lowercase()) {
             "it is a variable of the routine"
         } else {
+            let is_handed_on = clause == "select"
+                && self.frame.is_query
+                && !is_qualified
+                && self.follows("select , distinct")
+                && self.is(at + 1, ", from");
+            self.scopes[self.frame.scope].selected.extend(is_handed_on.then_some(name));
             return Role::Name(self.frame);
         })
     }

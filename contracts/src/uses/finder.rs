@@ -20,7 +20,7 @@ const MOST_HITS: usize = 2000;
 /// How much of its line, on each side, identifies a use.
 const CONTEXT_BYTES: usize = 120;
 /// Text that can turn the lines after it into a comment or a string, or back.
-const SWITCHES: [&str; 4] = ["/*", "*/", "\"\"\"", "-- +"];
+const SWITCHES: [&str; 3] = ["/*", "*/", "\"\"\""];
 
 /// Finds the uses of a set of changes. Build it once and ask it often.
 #[derive(Debug)]
@@ -78,7 +78,8 @@ impl Finder {
     pub fn added_uses(&self, path: &str, before: &str, after: &str) -> Vec<Use> {
         let (removed, inserted) = changed_lines(before, after);
         let (old, new) = (&before[removed.clone()], &after[inserted.clone()]);
-        if !self.mentions(new) && !(self.mentions(after) && (self.bears_on_others(old) || self.bears_on_others(new))) {
+        let reaches_a_name = || (self.bears_on_others(old) || self.bears_on_others(new)) && self.mentions(after);
+        if !self.mentions(new) && !reaches_a_name() {
             return Vec::new();
         }
         let is_crowded = |text: &str| self.hits(text, 0..text.len()).nth(MOST_HITS).is_some();
@@ -127,14 +128,15 @@ impl Finder {
         }
         hits.sort_by_key(|hit| hit.range.start);
         let ranges: Vec<_> = hits.iter().map(|hit| hit.range.clone()).collect();
+        let resolver = &Resolver { nouns: &self.nouns, surface: &self.surface };
         let (mut findings, mut line, mut counted) = (Vec::new(), 1, 0);
         for (hit, site) in hits.iter().zip(Language::of(path).sites(text, &ranges)) {
             (line, counted) = (line + count_breaks(&text[counted..hit.range.start]), hit.range.start);
             let word = &text[hit.range.clone()];
+            let resolution = &resolver.follow(site.trails());
             for &at in hit.changes {
-                let resolver = Resolver { nouns: &self.nouns, surface: &self.surface };
                 let (changes, change) = (&self.changes, &self.changes[at]);
-                let mut judge = Judge { resolver, changes, change, path, word, evidence: Vec::new() };
+                let mut judge = Judge { resolver, resolution, changes, change, path, word, evidence: Vec::new() };
                 let verdict = judge.verdict(&site);
                 let mut evidence = judge.evidence;
                 evidence.extend(matches!(verdict, Verdict::Stale | Verdict::Touches).then(|| change.to_string()));

@@ -5,6 +5,16 @@ use crate::text::listed;
 /// Names for a connection or an ORM's root, whose properties are tables.
 pub(super) const CLIENTS: &str = "prisma prismaClient db database knex trx tx transaction kysely supabase sequelize \
     models orm em entityManager manager dataSource drizzle queryInterface schema tables";
+/// Types of a client, functions that return one, and properties that lead on from one.
+pub(super) const CLIENT_TYPES: &str = "TransactionClient PrismaService SupabaseClient";
+pub(super) const CLIENT_GETTERS: &str = "getDb getPrisma";
+pub(super) const CLIENT_PARTS: &str = "query client $primary $replica";
+/// Clients that are called with a table's name.
+pub(super) const CALLABLE_CLIENTS: &str = "knex db trx tx database";
+/// Methods that pass a client to a callback.
+pub(super) const TRANSACTIONS: &str = "transaction $transaction";
+/// Version ranges that point into the repository.
+pub(super) const WORKSPACE_RANGES: &str = "* workspace file link";
 /// Packages whose exports lead to this repository's own tables.
 pub(super) const DATA_PACKAGES: &str = "@prisma/client .prisma/client knex kysely drizzle-orm sequelize \
     sequelize-typescript typeorm @nestjs/typeorm @mikro-orm/core objection pg pg-promise postgres mysql mysql2 \
@@ -22,12 +32,14 @@ pub(super) const BUILT_IN_MODULES: &str = "assert buffer constants crypto domain
 /// Values from another system or layer. Nothing reached through them is one of our rows.
 pub(super) const OUTSIDE: &str = "body payload headers params searchParams cookies env claims jwt decoded formData \
     fetch axios stripe octokit github gitlab slack discord clerk clerkClient auth0 okta cognito twilio resend sendgrid \
-    mailchimp openai anthropic firebase firestore shopify hubspot intercom posthog analytics Sentry google s3 redis";
+    mailchimp openai anthropic firebase firestore shopify hubspot intercom posthog analytics Sentry google s3 redis trpc";
+/// What is called on a route of an RPC client, whose path may read like a table and a column.
+pub(super) const ROUTE_HOOKS: &str = "useQuery useSuspenseQuery useInfiniteQuery useMutation mutate queryOptions";
 /// The parts of a client that are no tables.
 pub(super) const CLIENT_SERVICES: &str = "auth storage functions realtime";
 /// Objects that are no rows, though they may hold some.
 pub(super) const NOT_ROWS: &str = "props state options opts config settings args argv flags errors touched styles \
-    classes theme t i18n messages labels req request ctx context router route query z yup Joi faker";
+    classes theme t i18n messages labels req request ctx context router route query z yup Joi faker window location";
 /// The runtime's own objects, when nothing in the file declares the name.
 pub(super) const GLOBALS: &str = "window document location navigator history process console globalThis module \
     exports Buffer Array Object Math Date Number String Symbol Intl Uint8Array";
@@ -36,6 +48,7 @@ const BUILT_IN_MEMBERS: &[(&str, &str)] = &[
     ("session", "user expires cookie"),
     ("event e ev evt", "type target key code data detail source origin body path headers"),
     ("target currentTarget element el node input", "name value type id title checked src href text"),
+    ("field", "name value disabled ref"),
     ("file blob", "name size type path filename mimetype"),
     ("error err e", "name message code status stack cause"),
     ("response res resp", "status statusText body headers url type data text"),
@@ -78,6 +91,10 @@ pub(super) const ROW_HOLDERS: &str = "rows data dataValues current value results
 pub(super) const COLUMN_OPTIONS: &str = "where data select include omit orderBy cursor create update connect \
     connectOrCreate createMany updateMany upsert deleteMany disconnect set some every none is isNot AND OR NOT having \
     with columns defaults relations order attributes _count _sum _avg _min _max";
+/// Those whose value has options of its own.
+pub(super) const NESTED_CALLS: &str = "create update upsert connectOrCreate createMany updateMany";
+/// Those whose value may be a function of the table.
+pub(super) const CALLBACK_OPTIONS: &str = "where orderBy extras";
 /// Those that only an ORM has, so that they confirm a guess.
 pub(super) const TELLING_OPTIONS: &str = "where data select include orderBy";
 /// Options whose value is a list of columns as strings.
@@ -93,13 +110,18 @@ pub(super) const MODEL_OPTIONS: &str = "model association";
 pub(super) const ITERATORS: &str = "map flatMap forEach filter find findLast findIndex some every sort toSorted then";
 /// Those whose result is what the callback returns.
 pub(super) const MAPPERS: &str = "map flatMap then useMemo transaction $transaction";
+/// Functions that return a list of results for a list of promises.
+pub(super) const GATHERERS: &str = "all $transaction";
+/// Methods whose literal gives the keys of the rows.
+pub(super) const PROJECTIONS: &str = "select returning";
 /// Functions that return their first argument.
 pub(super) const IDENTITIES: &str = "all resolve freeze structuredClone useState useRef ref reactive";
 /// Functions that run SQL given as text.
 pub(super) const SQL_RUNNERS: &str = "query execute exec raw unsafe prepare all get run one oneOrNone many manyOrNone \
     any sql $queryRaw $queryRawUnsafe $executeRaw $executeRawUnsafe";
 /// Functions whose strings are for people.
-pub(super) const PROSE_TAKERS: &str = "log info warn error debug trace it test describe t Error TypeError alert toast";
+pub(super) const PROSE_TAKERS: &str = "log info warn error debug trace it test describe t Error TypeError alert toast \
+    Errorf Wrap Wrapf Fatalf Printf Println print warning  with_context context";
 
 /// What a method's first argument does to the query.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -221,8 +243,11 @@ impl Positions {
     }
 }
 
+/// What lists and pages of rows have.
+pub(super) const LIST_MEMBERS: &str = "length data rows";
+
 pub(super) fn is_built_in(receiver: &str, member: &str) -> bool {
-    member == "length" || BUILT_IN_MEMBERS.iter().any(|(names, has)| listed(names, receiver) && listed(has, member))
+    BUILT_IN_MEMBERS.iter().any(|(names, has)| listed(names, receiver) && listed(has, member))
 }
 
 /// `@scope/name` of `@scope/name/sub`, and `name` of `name/sub`.

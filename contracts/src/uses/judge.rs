@@ -5,13 +5,15 @@ use datum_core::{Change, ChangeKind, ContractKind};
 use super::Verdict;
 use super::nouns::Entity;
 use super::resolve::{Resolution, Resolver};
-use super::site::{Site, Trail};
+use super::site::Site;
 use crate::migration::is_history;
 use crate::names::fold;
 use crate::text::is_within;
 
 pub(super) struct Judge<'a> {
-    pub resolver: Resolver<'a>,
+    pub resolver: &'a Resolver<'a>,
+    /// Where the site's trails lead.
+    pub resolution: &'a Resolution,
     /// All known changes, of which `change` is one.
     pub changes: &'a [Change],
     pub change: &'a Change,
@@ -70,12 +72,6 @@ impl Judge<'_> {
 
     pub fn is_changed(&self, entity: &Entity) -> bool {
         self.resolver.nouns.table(&self.change.owner.name).is_some_and(|changed| std::ptr::eq(changed, entity))
-    }
-
-    /// The most certain of the ways to a value.
-    pub fn follow(&self, trails: &[Trail]) -> Resolution {
-        let resolutions = trails.iter().rev().map(|trail| self.resolver.resolve(trail));
-        resolutions.max_by_key(|found| found.owner.certainty()).unwrap_or_else(|| self.resolver.resolve(&[]))
     }
 
     /// Limits a finding to what the spelling allows: the owner may be right and the name still valid.

@@ -2,7 +2,7 @@
 
 use datum_core::ChangeKind;
 
-use super::frameworks::{COLUMN_OPTIONS, Method, PLAIN_OPTIONS, is_built_in};
+use super::frameworks::{COLUMN_OPTIONS, LIST_MEMBERS, Method, PLAIN_OPTIONS, ROUTE_HOOKS, is_built_in};
 use super::judge::{Judge, Layer, Refers};
 use super::nouns::Certainty;
 use super::resolve::{Owner, Rows, Stance};
@@ -13,24 +13,30 @@ use crate::text::listed;
 impl Judge<'_> {
     pub fn member(&mut self, member: &Member) -> Refers {
         let word = self.word;
-        let found = self.follow(&member.trails);
+        let found = self.resolution;
         self.evidence.push(match (member.access, &found.receiver) {
             (Access::Read, Some(receiver)) => format!("`{word}` is read from `{receiver}`"),
             (Access::Read, None) => format!("`{word}` is read from a value"),
             (Access::Key, _) => format!("`{word}` is a key of a literal"),
             (Access::Declaration, _) => format!("`{word}` is declared as a property"),
         });
-        self.evidence.extend(found.steps);
-        let is_built_in = found.receiver.is_some_and(|receiver| is_built_in(&receiver, word));
-        let refers = match found.owner {
-            owner if self.change.member.is_none() => self.model(&owner, member),
+        self.evidence.extend_from_slice(&found.steps);
+        let is_built_in = member.access == Access::Read
+            && found
+                .receiver
+                .as_ref()
+                .is_some_and(|receiver| is_built_in(receiver, word) || listed(LIST_MEMBERS, word));
+        let is_route = member.access == Access::Read && member.beside.iter().any(|next| listed(ROUTE_HOOKS, next));
+        let refers = match &found.owner {
+            _ if is_route => self.conclude(Refers::No, "it is part of a route"),
+            owner if self.change.member.is_none() => self.model(owner, member),
             Owner::Other | Owner::Outside => Refers::No,
             owner if is_built_in && owner.certainty() < Some(Certainty::Declared) => {
-                let is_ours = matches!(&owner, Owner::Rows(rows) if self.among(&rows.sources) > Refers::No);
+                let is_ours = matches!(owner, Owner::Rows(rows) if self.among(&rows.sources) > Refers::No);
                 let refers = if is_ours { Refers::Perhaps } else { Refers::No };
                 self.conclude(refers, "objects of that name have such a property of their own")
             }
-            Owner::Rows(rows) => self.of_rows(&rows, member),
+            Owner::Rows(rows) => self.of_rows(rows, member),
             Owner::Unknown | Owner::Client => self.of_unknown(member),
         };
         match self.spelled(refers, Layer::Code) {
@@ -81,7 +87,8 @@ impl Judge<'_> {
     }
 
     fn of_unknown(&mut self, member: &Member) -> Refers {
-        let is_filter = |trail: &Vec<Link>| matches!(trail.last(), Some(Link::Key(key)) if listed("where select", key));
+        let is_filter =
+            |trail: &Vec<Link>| matches!(trail.last(), Some(Link::Key(key)) if key == "where" || key == "select");
         match member.access {
             _ if self.is_adapter(member) => self.conclude(Refers::No, "its value comes from the new name"),
             Access::Declaration => self.conclude(Refers::No, "of a type that stands for no table"),

@@ -19,12 +19,12 @@ impl Judge<'_> {
         if self.change.member.is_none() && text.is_alone {
             return self.table_argument(&text.trails);
         }
-        let found = self.follow(&text.trails);
-        match found.owner {
+        let found = self.resolution;
+        match &found.owner {
             Owner::Rows(Rows { sources, certainty, stance: Stance::ColumnList }) => {
-                self.evidence.extend(found.steps);
-                let most = if certainty >= Certainty::Named { Refers::Yes } else { Refers::Perhaps };
-                let refers = self.reference(&text.reference, &sources).min(most);
+                self.evidence.extend_from_slice(&found.steps);
+                let most = if *certainty >= Certainty::Named { Refers::Yes } else { Refers::Perhaps };
+                let refers = self.reference(&text.reference, sources).min(most);
                 // Builders differ in whether their strings name fields or columns.
                 let is_field = self.change.subject().aliases.iter().any(|alias| alias == self.word);
                 let is_exact = self.change.subject().name.eq_ignore_ascii_case(self.word);

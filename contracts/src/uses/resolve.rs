@@ -3,12 +3,13 @@
 use datum_core::{ContractId, ContractKind, Surface};
 
 use super::frameworks::{
-    CLIENT_SERVICES, CLIENTS, COLUMN_LISTS, COLUMN_OPTIONS, DATA_PACKAGES, Method, NEUTRAL_PACKAGES, NOT_ROWS, OUTSIDE,
-    OWN_MODULE_WORDS, Opens, ROW_HOLDERS, TELLING_OPTIONS, is_built_in, package_of,
+    CALLABLE_CLIENTS, CLIENT_GETTERS, CLIENT_PARTS, CLIENT_SERVICES, CLIENT_TYPES, CLIENTS, COLUMN_LISTS,
+    COLUMN_OPTIONS, DATA_PACKAGES, Method, NESTED_CALLS, NEUTRAL_PACKAGES, NOT_ROWS, OUTSIDE, OWN_MODULE_WORDS, Opens,
+    ROUTE_HOOKS, ROW_HOLDERS, TELLING_OPTIONS, WORKSPACE_RANGES, is_built_in, package_of,
 };
 use super::nouns::{Certainty, Entity, Nouns};
-use super::site::{Link, Operand};
-use crate::names::qualified;
+use super::site::{Link, Operand, Trail};
+use crate::names::{qualified, words};
 use crate::sql::Source;
 use crate::text::{identifiers, listed};
 
@@ -102,6 +103,12 @@ impl Owner {
 }
 
 impl Resolver<'_> {
+    /// The most certain of the ways to a value.
+    pub fn follow(&self, trails: &[Trail]) -> Resolution {
+        let resolutions = trails.iter().rev().map(|trail| self.resolve(trail));
+        resolutions.max_by_key(|found| found.owner.certainty()).unwrap_or_else(|| self.resolve(&[]))
+    }
+
     pub fn resolve(&self, trail: &[Link]) -> Resolution {
         let mut found = Resolution { owner: Owner::Unknown, steps: Vec::new(), receiver: None };
         let (mut described, mut was_call) = (found.owner.describe(), false);
@@ -159,18 +166,18 @@ impl Resolver<'_> {
     fn name(&self, owner: Owner, name: &str, was_call: bool) -> Owner {
         match (owner, self.nouns.of_variable(name)) {
             (Owner::Rows(rows), _) if rows.certainty != Certainty::Hinted || !was_call => Owner::Rows(rows),
-            (Owner::Client, _) if listed("client", name) => Owner::Client,
+            (Owner::Client, _) if listed(CLIENT_PARTS, name) => Owner::Client,
             (_, None) if listed(CLIENTS, name) => Owner::Client,
             (Owner::Other | Owner::Outside, Some((entity, Certainty::Named))) => {
                 Rows::of(&entity.table, Certainty::Doubted, Stance::Value)
             }
             (owner @ (Owner::Other | Owner::Outside), Some(_)) => owner,
-            (_, Some((entity, _))) if identifiers(&name.replace('_', " ")).any(|word| listed(OUTSIDE, word)) => {
+            (_, Some((entity, Certainty::Hinted))) if words(name).iter().any(|word| listed(OUTSIDE, word)) => {
                 Rows::of(&entity.table, Certainty::Doubted, Stance::Value)
             }
             (_, Some((entity, certainty))) => Rows::of(&entity.table, certainty, Stance::Value),
             (Owner::Unknown | Owner::Other, None) if listed(OUTSIDE, name) => Owner::Outside,
-            (Owner::Unknown, None) if listed(NOT_ROWS, name) => Owner::Other,
+            (Owner::Unknown, None) if listed(NOT_ROWS, name) || is_constant(name) => Owner::Other,
             (owner, None) => owner,
         }
     }
@@ -178,9 +185,7 @@ impl Resolver<'_> {
     fn typed(&self, owner: Owner, name: &str) -> Owner {
         match (owner, self.nouns.of_type(name)) {
             (Owner::Outside, _) => Owner::Outside,
-            _ if listed(CLIENTS, name) || listed("TransactionClient PrismaService SupabaseClient", name) => {
-                Owner::Client
-            }
+            _ if listed(CLIENTS, name) || listed(CLIENT_TYPES, name) => Owner::Client,
             (_, Some((entity, certainty))) => Rows::of(&entity.table, certainty, Stance::Value),
             (Owner::Client, None) => Owner::Client,
             (_, None) => Owner::Other,
@@ -192,15 +197,10 @@ impl Resolver<'_> {
         let is_relative = module.starts_with(['.', '/', '~', '#', '$']) || module.starts_with("@/");
         let has_own_word = || identifiers(module).any(|word| listed(OWN_MODULE_WORDS, word));
         let declared = self.surface.contracts.get(&ContractId::new(ContractKind::Dep, package));
-        let is_workspace =
-            |range: &String| range == "*" || listed("workspace file link", range.split(':').next().unwrap_or(""));
+        let is_workspace = |range: &String| listed(WORKSPACE_RANGES, range.split(':').next().unwrap_or(""));
         let is_own = match declared {
             Some(declared) => declared.members.iter().filter_map(|member| member.value.as_ref()).any(is_workspace),
-            None => {
-                is_relative
-                    || has_own_word()
-                    || module.starts_with("@") && identifiers(module).any(|word| self.nouns.noun(word).is_some())
-            }
+            None => is_relative || has_own_word(),
         };
         if listed(DATA_PACKAGES, package) {
             Owner::Client
@@ -218,11 +218,10 @@ impl Resolver<'_> {
                 let entity = self.entity(&rows);
                 if let Some(table) = entity.and_then(|entity| entity.relation(name)) {
                     Rows::of(table, rows.certainty.max(self.named_alike(table, name, &rows)), Stance::Value)
-                } else if entity.is_some_and(|entity| entity.has(name)) && !name.starts_with("data") {
+                } else if entity.is_some_and(|entity| entity.has(name)) {
                     Owner::Other
                 } else if listed(ROW_HOLDERS, name) || listed(COLUMN_OPTIONS, name) {
-                    let is_column = entity.is_some_and(|entity| entity.has(name));
-                    if is_column { rows.at_most(Certainty::Doubted) } else { Owner::Rows(rows) }
+                    Owner::Rows(rows)
                 } else {
                     self.name(
                         if rows.certainty == Certainty::Doubted { Owner::Other } else { Owner::Unknown },
@@ -234,7 +233,7 @@ impl Resolver<'_> {
             Owner::Client if listed(CLIENT_SERVICES, name) && self.nouns.noun(name).is_none() => Owner::Outside,
             Owner::Client => match self.nouns.noun(name) {
                 Some(entity) => Rows::of(&entity.table, Certainty::Declared, Stance::Value),
-                None if listed("query client $primary $replica", name) || listed(CLIENTS, name) => Owner::Client,
+                None if listed(CLIENT_PARTS, name) || listed(CLIENTS, name) => Owner::Client,
                 // A model that this checkout does not declare is still not the changed one.
                 None => match self.name(Owner::Unknown, name, false) {
                     Owner::Unknown if !listed(ROW_HOLDERS, name) => Rows::of(name, Certainty::Hinted, Stance::Value),
@@ -264,6 +263,7 @@ impl Resolver<'_> {
             return opened;
         }
         match (owner, method) {
+            _ if listed(ROUTE_HOOKS, name) => Owner::Unknown,
             (Owner::Outside, _) => Owner::Outside,
             (Owner::Rows(rows), Some(method)) if method.is_telling => rows.confirmed().with(Stance::Value),
             (Owner::Rows(rows), Some(_)) if rows.stance == Stance::Property => {
@@ -278,7 +278,7 @@ impl Resolver<'_> {
                     (Some(table), _) => Rows::of(table, Certainty::Named, Stance::Value),
                     (_, Some((entity, certainty))) => Rows::of(&entity.table, certainty, Stance::Value),
                     _ if listed(OUTSIDE, name) => Owner::Outside,
-                    _ if matches!(owner, Owner::Client) || listed("getDb getPrisma", name) => Owner::Client,
+                    _ if matches!(owner, Owner::Client) || listed(CLIENT_GETTERS, name) => Owner::Client,
                     _ => Owner::Unknown,
                 }
             }
@@ -292,7 +292,7 @@ impl Resolver<'_> {
             Some(Opens::Table) => !is_foreign,
             Some(Opens::Join) => matches!(receiver, Owner::Client | Owner::Rows(_)),
             Some(Opens::TableOfClient) => matches!(receiver, Owner::Client),
-            _ => listed("knex db trx tx database", method),
+            _ => listed(CALLABLE_CLIENTS, method),
         }
     }
 
@@ -348,12 +348,8 @@ impl Resolver<'_> {
         } else if is_option && !is_member {
             let is_confirmed = rows.stance == Stance::Property && listed(TELLING_OPTIONS, key);
             let rows = if is_confirmed { rows.confirmed() } else { rows };
-            let is_nested_call = listed("create update upsert connectOrCreate createMany updateMany", key);
-            rows.with(match () {
-                () if listed(COLUMN_LISTS, key) => Stance::ColumnList,
-                () if is_nested_call => Stance::Options,
-                () => Stance::Columns,
-            })
+            let stance = if listed(NESTED_CALLS, key) { Stance::Options } else { Stance::Columns };
+            rows.with(if listed(COLUMN_LISTS, key) { Stance::ColumnList } else { stance })
         } else if entity.is_some_and(|entity| entity.has(key)) {
             Owner::Other
         } else if key.contains('_') && key.split('_').all(|part| entity.is_some_and(|entity| entity.has(part))) {
@@ -364,6 +360,10 @@ impl Resolver<'_> {
             hint(Certainty::Hinted)
         }
     }
+}
+
+fn is_constant(name: &str) -> bool {
+    name.contains('_') && !name.contains(char::is_lowercase)
 }
 
 fn argument(owner: Owner, method: &str, index: usize, is_text: bool) -> Owner {

@@ -96,6 +96,13 @@ impl Member {
 }
 
 impl Site {
+    pub fn trails(&self) -> &[Trail] {
+        match self {
+            Self::Member(Member { trails, .. }) | Self::Text(Text { trails, .. }) => trails,
+            _ => &[],
+        }
+    }
+
     /// A use that takes another's place counts as the same one only if both have the same form.
     pub fn form(&self) -> &'static str {
         match self {

@@ -8,6 +8,7 @@ mod typescript;
 use std::ops::Range;
 
 use super::site::Site;
+use crate::migration::SQL_EXTENSIONS;
 use crate::text::{extension, listed};
 
 #[derive(Clone, Copy)]
@@ -18,7 +19,7 @@ pub(super) struct Language {
 }
 
 const LANGUAGES: &[Language] = &[
-    Language { extensions: "sql ddl psql pgsql", sites: sql::sites },
+    Language { extensions: SQL_EXTENSIONS, sites: sql::sites },
     Language { extensions: "ts mts cts", sites: typescript::typescript_sites },
     Language { extensions: "tsx js jsx mjs cjs", sites: typescript::tsx_sites },
     Language { extensions: "py rb rake ex exs pl sh bash", sites: plain::hash_comment_sites },

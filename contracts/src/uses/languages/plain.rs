@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::sql::string_sites;
 use crate::sql::Masked;
-use crate::text::{identifiers, is_word_byte, line_end, past, past_string};
+use crate::text::{identifiers, is_word_byte, line_end, listed, past, past_string};
+use crate::uses::frameworks::PROSE_TAKERS;
 use crate::uses::site::{Access, Link, Member, Site};
 
 /// Openers, longest first, with their closers and whether a backslash escapes.
@@ -18,8 +19,8 @@ const QUOTES: &[(&str, &str, bool)] = &[
     ("'", "'", true),
     ("`", "`", false),
 ];
-/// How far back a receiver is looked for.
-const RECEIVER_BYTES: usize = 80;
+/// How far back a receiver or a called function is looked for.
+const LEAD_UP_BYTES: usize = 80;
 
 enum Span {
     Comment(Range<usize>),
@@ -47,6 +48,9 @@ fn sites(text: &str, hits: &[Range<usize>], comment: &str) -> Vec<Site> {
         let inside = &rest[..rest.partition_point(|hit| hit.start < range.end)];
         sites.extend(before.iter().map(|hit| code_site(text, hit)));
         match span {
+            Span::Text(_) if !inside.is_empty() && is_message(text, range.start) => {
+                sites.extend(inside.iter().map(|_| Site::Inert("it is in a message for people")));
+            }
             Span::Text(parts) if !inside.is_empty() => {
                 let mut string = Masked::over(range);
                 parts.into_iter().for_each(|part| string.keep(text, part));
@@ -59,8 +63,18 @@ fn sites(text: &str, hits: &[Range<usize>], comment: &str) -> Vec<Site> {
     sites
 }
 
+fn lead_up(text: &str, offset: usize) -> &str {
+    &text[text.ceil_char_boundary(offset.saturating_sub(LEAD_UP_BYTES))..offset]
+}
+
+fn is_message(text: &str, start: usize) -> bool {
+    let call = lead_up(text, start).rsplit_once('(').filter(|(_, arguments)| !arguments.contains(')'));
+    call.and_then(|(function, _)| identifiers(function).next_back())
+        .is_some_and(|function| listed(PROSE_TAKERS, function))
+}
+
 fn code_site(text: &str, hit: &Range<usize>) -> Site {
-    let before = &text[text.ceil_char_boundary(hit.start.saturating_sub(RECEIVER_BYTES))..hit.start];
+    let before = lead_up(text, hit.start);
     let receiver = before.strip_suffix('.').or_else(|| before.strip_suffix("->"));
     match receiver.and_then(|receiver| identifiers(receiver).next_back()) {
         Some(receiver) => {

@@ -1,9 +1,9 @@
 //! From an identifier to its declaration, and from there to the value it receives.
 
 use super::values::callee;
-use super::{MOST_DEPTH, Traced, Tracer, key_text};
+use super::{MOST_DEPTH, Traced, Tracer, is_assigned, key_text};
 use crate::text::listed;
-use crate::uses::frameworks::{COMPONENT_TYPES, GLOBALS, ITERATORS, Method};
+use crate::uses::frameworks::{CALLBACK_OPTIONS, COMPONENT_TYPES, GLOBALS, ITERATORS, Method, TRANSACTIONS};
 use crate::uses::languages::syntax::Node;
 use crate::uses::site::Link;
 
@@ -69,7 +69,7 @@ impl<'t> Tracer<'t, '_> {
                 }
                 "variable_declarator" => self.annotated(parent).or_else(|| {
                     let initial = parent.child("value").filter(|value| !matches!(value.kind(), "null" | "undefined"));
-                    let assigned = || self.references(pattern).into_iter().find(|name| name.role() == "left");
+                    let assigned = || self.references(pattern).into_iter().find(|&name| is_assigned(name));
                     Some(self.value(initial.or_else(|| assigned()?.parent()?.child("right"))?))
                 })?,
                 "assignment_expression" | "for_in_statement" => self.value(parent.child("right")?).element(self),
@@ -105,12 +105,12 @@ impl<'t> Tracer<'t, '_> {
                 if is_element {
                     Some(self.value(receiver?).element(self))
                 } else {
-                    let is_builder = Method::named(method).is_some() || listed("transaction $transaction", method);
+                    let is_builder = Method::named(method).is_some() || listed(TRANSACTIONS, method);
                     (index == 0 && is_builder).then(|| Traced { trail: self.whole_query(call), ..Traced::default() })
                 }
             }
             // Drizzle's `where: (users, { eq }) => ...` is given the table.
-            "pair" if index == 0 && listed("where orderBy extras", key_text(parent.child("key")?)) => {
+            "pair" if index == 0 && listed(CALLBACK_OPTIONS, key_text(parent.child("key")?)) => {
                 let trail = self.literal_destinations(parent.parent()?).into_iter().next()?;
                 Some(Traced { trail, ..Traced::default() })
             }

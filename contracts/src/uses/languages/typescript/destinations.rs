@@ -43,7 +43,7 @@ impl<'t> Tracer<'t, '_> {
                 }
                 ("arguments", _) => self.argument_destinations(parent.parent()?, node.index(), is_text)?,
                 ("variable_declarator" | "public_field_definition", "value") => {
-                    let name = parent.child("name")?;
+                    let name = parent.child("name").filter(|name| name.first().is_none())?;
                     let own = match self.annotated(parent) {
                         Some(kind) => self.typed_literal(kind),
                         None => vec![Link::Name(name.text().to_owned())],

@@ -25,6 +25,8 @@ static TSX: LazyLock<Language> = LazyLock::new(|| tree_sitter_typescript::LANGUA
 /// How deep a trail may recurse, and how many nodes the trails of one hit may look at.
 const MOST_DEPTH: usize = 64;
 const MOST_WORK: usize = 4000;
+/// Once a file has cost this much, its remaining hits are read without a grammar.
+const MOST_WORK_IN_FILE: usize = 100 * MOST_WORK;
 const MOST_SIBLINGS: usize = 64;
 
 pub(super) fn typescript_sites(text: &str, hits: &[Range<usize>]) -> Vec<Site> {
@@ -38,10 +40,11 @@ pub(super) fn tsx_sites(text: &str, hits: &[Range<usize>]) -> Vec<Site> {
 
 fn sites(file: &File, hits: &[Range<usize>]) -> Vec<Site> {
     let mut sites = Vec::with_capacity(hits.len());
-    let mut without_grammar = None;
+    let (mut without_grammar, mut spent) = (None, 0);
     while let rest @ [hit, ..] = &hits[sites.len()..] {
         let tracer = Tracer { file, depth: Cell::new(0), work: Cell::new(0) };
-        let Some(node) = file.tree_at(hit.start).and_then(|tree| tree.node_at(hit)) else {
+        let tree = (spent < MOST_WORK_IN_FILE).then(|| file.tree_at(hit.start)).flatten();
+        let Some(node) = tree.and_then(|tree| tree.node_at(hit)) else {
             let guesses = without_grammar.get_or_insert_with(|| plain::c_sites(file.text, hits));
             sites.push(guesses[sites.len()].clone());
             continue;
@@ -53,6 +56,7 @@ fn sites(file: &File, hits: &[Range<usize>]) -> Vec<Site> {
             }
             None => sites.push(tracer.site(node, hit).unwrap_or(Site::Inert("it is no property, key or string"))),
         }
+        spent += tracer.work.get();
     }
     sites
 }
@@ -144,7 +148,7 @@ impl<'t> Tracer<'t, '_> {
         let object = access.child("object")?;
         let mut member = Member::new(Access::Read, vec![self.owner(self.value(object), key_text(name))]);
         // `where.email = x` fills a literal that goes somewhere.
-        if access.role() == "left" && object.kind() == "identifier" {
+        if is_assigned(access) && object.kind() == "identifier" {
             member.trails.extend(self.binding(object).into_iter().flat_map(|binding| self.flows(binding)));
         }
         let next = access.parent().filter(|next| next.kind() == "member_expression");
@@ -195,6 +199,10 @@ fn property_name(entry: Node<'_>) -> Option<&str> {
         "shorthand_property_identifier" => Some(entry.text()),
         _ => entry.children().find(|child| matches!(child.role(), "key" | "name" | "pattern")).map(key_text),
     }
+}
+
+fn is_assigned(target: Node<'_>) -> bool {
+    target.role() == "left" && target.parent().is_some_and(|parent| parent.kind() == "assignment_expression")
 }
 
 /// Without quotes.

@@ -99,7 +99,13 @@ impl<'t> Tracer<'t, '_> {
         let key =
             literal.ancestry().take(MOST_SIBLINGS).find(|key| key.parent().is_none_or(|p| p.kind() != "union_type"))?;
         let parent = key.parent().filter(|_| key.index() == 1)?;
-        let is_pick = || parent.parent()?.child("name").filter(|name| name.text() == "Pick");
-        (parent.kind() == "lookup_type" || is_pick().is_some()).then(|| Some(self.of_type(parent.first()?)))?
+        let owner = self.of_type(parent.first()?);
+        match (parent.kind(), parent.parent()?.child("name").map(Node::text)) {
+            ("lookup_type", _) | ("type_arguments", Some("Pick")) => Some(owner),
+            ("type_arguments", Some(generic)) if generic != "Omit" && owner.is_known() => {
+                Some(owner.then(Link::Spread))
+            }
+            _ => None,
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{MOST_DEPTH, Traced, Tracer, key_text};
 use crate::text::listed;
-use crate::uses::frameworks::{IDENTITIES, MAPPERS, Method, Opens, SQL_RUNNERS};
+use crate::uses::frameworks::{GATHERERS, IDENTITIES, MAPPERS, Method, Opens, PROJECTIONS, SQL_RUNNERS};
 use crate::uses::languages::syntax::Node;
 use crate::uses::site::{Link, Operand, Trail};
 
@@ -88,7 +88,7 @@ impl<'t> Tracer<'t, '_> {
         let mut result = match first {
             Some(module) if method == "require" => Traced::from_link(Link::Module(key_text(module).to_owned())),
             Some(callback) if listed(MAPPERS, method) && callback.child("body").is_some() => self.returned(callback)?,
-            Some(given) if given.kind() == "array" && listed("all $transaction", method) => self.value(given),
+            Some(given) if given.kind() == "array" && listed(GATHERERS, method) => self.value(given),
             _ => {
                 let sql = first.filter(|_| listed(SQL_RUNNERS, method)).map(|sql| self.value(sql)).filter(is_sql);
                 let same = || first.filter(|_| receiver.is_none() && listed(IDENTITIES, method));
@@ -128,10 +128,10 @@ impl<'t> Tracer<'t, '_> {
         if Method::named(method).is_none() {
             (before.shape, before.query) = (None, None);
         } else {
-            before.shape = selection.filter(|_| listed("select returning", method)).or(before.shape);
+            before.shape = selection.filter(|_| listed(PROJECTIONS, method)).or(before.shape);
             before.query = before.query.filter(|query| !call.contains(*query)).or(Some(call));
         }
-        Some(before.then(call_link(call, method)))
+        Some(before.then(self.call_link(call, method)))
     }
 
     /// The trail to a call, with the tables that later calls of its chain bring in.
@@ -141,10 +141,27 @@ impl<'t> Tracer<'t, '_> {
         for later in std::iter::successors(Some(call), next).skip(1).take(MOST_DEPTH) {
             let Some((_, method)) = callee(later) else { break };
             if Method::named(method).is_some_and(|method| matches!(method.opens, Opens::Table | Opens::Join)) {
-                trail.push(call_link(later, method));
+                trail.push(self.call_link(later, method));
             }
         }
         trail
+    }
+
+    fn call_link(&self, call: Node<'t>, method: &str) -> Link {
+        let constant =
+            |name: Node<'t>| self.binding(name)?.parent()?.child("value").filter(|value| value.kind() == "string");
+        let first = call.child("arguments").and_then(Node::first);
+        let first = first.filter(|first| first.kind() == "identifier").and_then(constant).or(first);
+        let first = first.and_then(|first| match first.kind() {
+            "string" | "template_string" if !first.text().contains("${") => {
+                Some(Operand::Text(key_text(first).to_owned()))
+            }
+            "template_string" => Some(Operand::Identifier(String::new())),
+            "identifier" => Some(Operand::Identifier(first.text().to_owned())),
+            "member_expression" => Some(Operand::Identifier(first.child("property")?.text().to_owned())),
+            _ => None,
+        });
+        Link::Call { method: method.to_owned(), first }
     }
 
     /// The function of this file that a call runs.
@@ -191,16 +208,4 @@ fn unawaited(function: Node<'_>) -> Node<'_> {
     let is_wrapper =
         |node: &Node| matches!(node.kind(), "await_expression" | "instantiation_expression" | "non_null_expression");
     std::iter::successors(Some(function), |node| node.first().filter(|_| is_wrapper(node))).last().unwrap_or(function)
-}
-
-fn call_link(call: Node<'_>, method: &str) -> Link {
-    let arguments = call.child("arguments");
-    let first = arguments.and_then(Node::first).and_then(|first| match first.kind() {
-        "string" | "template_string" if !first.text().contains("${") => Some(Operand::Text(key_text(first).to_owned())),
-        "template_string" => Some(Operand::Identifier(String::new())),
-        "identifier" => Some(Operand::Identifier(first.text().to_owned())),
-        "member_expression" => Some(Operand::Identifier(first.child("property")?.text().to_owned())),
-        _ => None,
-    });
-    Link::Call { method: method.to_owned(), first }
 }

@@ -1,0 +1,282 @@
+use datum_contracts::{describe_source, is_history};
+
+use crate::support::{Files, changes, edited};
+
+const FIRST: &str = "db/migrations/9_start.sql";
+const NEXT: &str = "db/migrations/10_next.sql";
+const POSTS: &str = "CREATE TABLE posts (id int PRIMARY KEY, title text NOT NULL, body text, views int);";
+const SCHEMA: &str = "prisma/schema.prisma";
+const MODELS: &str = r#"
+model Post {
+  id     Int     @id
+  title  String
+  body   String?
+  views  Int?
+  @@map("posts")
+}"#;
+
+#[track_caller]
+fn expect(base: Files, cases: &[(Files, &[&str])]) {
+    for (edits, expected) in cases {
+        let found: Vec<_> = changes(base, edits).iter().map(ToString::to_string).collect();
+        assert_eq!(found, *expected, "after {edits:#?}");
+    }
+}
+
+#[track_caller]
+fn expect_of_migration(cases: &[(&str, &[&str])]) {
+    cases.iter().for_each(|(sql, expected)| expect(&[(FIRST, POSTS)], &[(&[(NEXT, sql)], expected)]));
+}
+
+#[test]
+fn every_dialect_spells_the_same_rename() {
+    for sql in [
+        "ALTER TABLE posts RENAME COLUMN title TO headline;",
+        "alter table Posts rename Title to headline",
+        "\u{feff}ALTER TABLE IF EXISTS ONLY public.\"posts\"\r\n  RENAME COLUMN \"title\" TO \"headline\";\r\n",
+        "ALTER TABLE `posts` CHANGE `title` `headline` VARCHAR(120) CHARACTER SET utf8mb4 NOT NULL, ALGORITHM=INPLACE;",
+        "ALTER TABLE [posts] RENAME COLUMN [title] TO [headline];",
+        "DELIMITER $$\nCREATE PROCEDURE p() BEGIN SELECT 1; END $$\nCALL p() $$\nDELIMITER ;\nALTER TABLE posts RENAME title TO headline;",
+        "VACUUM (WHATEVER) posts AT ONCE; ALTER TABLE posts RENAME title TO headline;",
+        "DO $do$ BEGIN IF EXISTS (SELECT 1) THEN ALTER TABLE posts RENAME title TO headline; END IF; END $do$;",
+        "-- +goose Up\nALTER TABLE posts RENAME title TO headline;\n-- +goose Down\nALTER TABLE posts RENAME headline TO title;",
+        "-- migrate:up\nALTER TABLE posts RENAME title TO headline;\n-- migrate:down\nDROP TABLE posts;",
+        "-- +migrate Down\nDROP TABLE posts;\n-- +migrate Up\nALTER TABLE posts RENAME title TO headline;",
+        "ALTER TABLE posts RENAME title TO caption; ALTER TABLE posts RENAME caption TO headline;",
+        "ALTER TABLE posts ADD headline text; UPDATE posts SET headline = title; ALTER TABLE posts DROP title;",
+        "INSERT INTO `log` VALUES ('it\\'s; fine'); ALTER TABLE posts RENAME COLUMN title TO headline;",
+        "CREATE TABLE new_posts (id int PRIMARY KEY, body text, headline text NOT NULL, views int);
+         INSERT INTO new_posts (id, headline, body, views) SELECT id, title, body, views FROM posts;
+         DROP TABLE posts; ALTER TABLE new_posts RENAME TO posts;",
+        "ALTER TABLE posts RENAME TO old_posts;
+         CREATE TABLE posts (id int PRIMARY KEY, headline text NOT NULL, body text, views int);
+         INSERT INTO posts SELECT id, title, body, views FROM old_posts; DROP TABLE old_posts;",
+    ] {
+        expect_of_migration(&[(sql, &["db.posts.title is now headline"])]);
+    }
+}
+
+#[test]
+fn statements_become_changes() {
+    expect_of_migration(&[
+        ("ALTER TABLE posts DROP COLUMN IF EXISTS body CASCADE;", &["db.posts.body was dropped"]),
+        (
+            "ALTER TABLE posts DROP body, ADD summary text;",
+            &["db.posts.body was dropped", "db.posts.summary was added (text)"],
+        ),
+        ("ALTER TABLE posts ADD COLUMN key varchar(40) NOT NULL;", &["db.posts.key was added (varchar(40) not null)"]),
+        ("ALTER TABLE posts ALTER views TYPE bigint USING views::bigint;", &["db.posts.views went from int to bigint"]),
+        ("ALTER TABLE posts ALTER COLUMN body SET NOT NULL;", &["db.posts.body went from text to text not null"]),
+        ("ALTER TABLE posts MODIFY views BIGINT NOT NULL;", &["db.posts.views went from int to bigint not null"]),
+        ("ALTER TABLE posts RENAME TO articles;", &["db.posts is now articles"]),
+        ("RENAME TABLE posts TO articles;", &["db.posts is now articles"]),
+        ("DROP TABLE IF EXISTS posts CASCADE;", &["db.posts was dropped"]),
+        ("CREATE TABLE auth.posts (id int);", &["db.auth.posts was added"]),
+        ("ALTER TABLE legacy RENAME COLUMN a TO b;", &["db.legacy.a is now b"]),
+        (
+            "ALTER TABLE posts RENAME title TO old_title; ALTER TABLE posts ADD title text NOT NULL;",
+            &["db.posts.old_title was added (text not null)"],
+        ),
+    ]);
+}
+
+#[test]
+fn much_changes_nothing() {
+    for sql in [
+        "",
+        "-- ALTER TABLE posts DROP COLUMN body;\n/* DROP TABLE posts; */",
+        "INSERT INTO notes VALUES ('x; DROP TABLE posts;');",
+        "CREATE FUNCTION f() RETURNS void AS $$ BEGIN PERFORM 1; DROP TABLE posts; END $$ LANGUAGE plpgsql;",
+        "ALTER TABLE posts RENAME title TO x; ALTER TABLE posts RENAME x TO title;",
+        "ALTER TABLE posts ALTER views TYPE INTEGER, ALTER body DROP DEFAULT;",
+        "ALTER TABLE posts DROP CONSTRAINT title, DROP INDEX body, RENAME CONSTRAINT views TO v;",
+        "ALTER TABLE posts ADD CONSTRAINT one UNIQUE (title), ADD KEY by_views (views);",
+        "CREATE TABLE IF NOT EXISTS posts (id int);",
+        "CREATE TEMP TABLE scratch (id int);",
+        "DROP TABLE IF EXISTS never_made; CREATE TABLE never_made (id int); DROP TABLE never_made;",
+        "COPY posts (title) FROM stdin;\nit's here\n\\.\n",
+    ] {
+        expect_of_migration(&[(sql, &[])]);
+    }
+    let undo = "ALTER TABLE posts DROP COLUMN body;";
+    for path in ["db/migrations/10_x.down.sql", "db/migrations/10_x/down.sql", "db/migrations/U10__x.sql"] {
+        expect(&[(FIRST, POSTS)], &[(&[(path, undo)], &[])]);
+    }
+}
+
+#[test]
+fn moving_or_squashing_files_changes_nothing() {
+    let base = [
+        (FIRST, "CREATE TABLE posts (id int, a text);"),
+        (NEXT, "ALTER TABLE posts RENAME a TO b;"),
+        ("db/schema.sql", "CREATE TABLE posts (id int, b text);"),
+    ];
+    expect(
+        &base,
+        &[
+            (&[(FIRST, "-"), (NEXT, "-"), ("db/migrations/11_squash.sql", base[2].1)], &[]),
+            (&[(FIRST, "-"), (NEXT, "-"), ("sql/migrate/1.sql", base[0].1), ("sql/migrate/2.sql", base[1].1)], &[]),
+            (&[(FIRST, "-"), (NEXT, "-")], &[]),
+            (&[("db/schema.sql", "-")], &[]),
+        ],
+    );
+}
+
+#[test]
+fn a_declaration_is_renamed_only_on_evidence() {
+    let edit = |from, to| POSTS.replace(from, to);
+    let moved = "CREATE TABLE posts (id int PRIMARY KEY, title text NOT NULL, views int, summary text);";
+    expect(
+        &[("schema.sql", POSTS)],
+        &[
+            (&[("schema.sql", &edit("body", "summary"))], &["db.posts.body is now summary"]),
+            (
+                &[("schema.sql", &edit("body text", "likes int"))],
+                &["db.posts.body was dropped", "db.posts.likes was added (int)"],
+            ),
+            (&[("schema.sql", moved)], &["db.posts.body was dropped", "db.posts.summary was added (text)"]),
+            (&[("schema.sql", &edit("posts", "articles"))], &["db.posts is now articles"]),
+            (&[("schema.sql", &POSTS.to_uppercase())], &[]),
+        ],
+    );
+}
+
+#[test]
+fn prisma_fields_and_columns_are_separate_names() {
+    let edit = |from, to| MODELS.replace(from, to);
+    expect(
+        &[(SCHEMA, MODELS)],
+        &[
+            (&[(SCHEMA, &edit("title ", "headline"))], &["db.posts.title is now headline"]),
+            (
+                &[(SCHEMA, &edit("title  String", "title String @map(\"headline\")"))],
+                &["db.posts.title is now headline (title in code)"],
+            ),
+            (
+                &[(SCHEMA, &edit("title  String", "headline String @map(name: \"title\")"))],
+                &["db.posts.title is now headline"],
+            ),
+        ],
+    );
+    let model = &changes(&[(SCHEMA, MODELS)], &[(SCHEMA, &edit("Post", "Article"))])[..];
+    assert!(matches!(model, [change] if change.successor() == Some("Article") && change.owner.name == "posts"));
+    expect(
+        &[(SCHEMA, MODELS)],
+        &[
+            (&[(SCHEMA, &edit("views  Int?", "// no longer counted"))], &["db.posts.views was dropped"]),
+            (&[(SCHEMA, &edit("Int?", "BigInt"))], &["db.posts.views went from Int to BigInt not null"]),
+            (&[(SCHEMA, "generator client { provider = \"x\" }"), ("prisma/models/post.prisma", MODELS)], &[]),
+        ],
+    );
+}
+
+#[test]
+fn one_change_stated_twice_is_one_and_either_statement_counts() {
+    let base = [(FIRST, POSTS), (SCHEMA, MODELS)];
+    let models = MODELS.replace("title ", "headline");
+    let (model, migration) =
+        ((SCHEMA, models.as_str()), (NEXT, "-- reads better\nALTER TABLE posts RENAME title TO headline;"));
+    let generated = (NEXT, "ALTER TABLE posts DROP COLUMN title, ADD COLUMN headline text NOT NULL;");
+    let both = changes(&base, &[model, migration]);
+    assert_eq!(both[0].sources, [NEXT, SCHEMA]);
+    assert_eq!(
+        (both[0].reason.as_deref(), &both[0].owner.aliases[..]),
+        (Some("reads better"), &["Post".to_owned()][..])
+    );
+    for edits in [&[model, migration][..], &[model], &[migration], &[model, generated]] {
+        assert_eq!(changes(&base, edits).iter().map(datum_core::Change::key).collect::<Vec<_>>(), [both[0].key()]);
+    }
+    assert!(edited(&base, &[migration]).surface().reflects(&both[0]));
+    expect(&[base[0], base[1], migration], &[(&[model], &[])]);
+}
+
+#[test]
+fn services_with_their_own_table_keep_their_changes_to_themselves() {
+    let base = [("blog/db/migrations/1.sql", POSTS), ("forum/db/migrations/1.sql", POSTS)];
+    expect(
+        &base,
+        &[(&[("blog/db/migrations/2.sql", "ALTER TABLE posts DROP body;")], &["db.posts.body was dropped in blog"])],
+    );
+}
+
+#[test]
+fn the_reason_is_the_nearest_comment_that_a_person_wrote() {
+    for (sql, reason) in [
+        ("-- unused\n-- since May\nALTER TABLE posts DROP body;", Some("unused since May")),
+        ("/* unused */ BEGIN;\nALTER TABLE posts DROP body;", Some("unused")),
+        ("-- tidy up\nSELECT 1;\nALTER TABLE posts DROP body; -- unused\n", Some("unused")),
+        ("-- +goose Up\n-- +goose StatementBegin\n-- unused\nALTER TABLE posts DROP body;", Some("unused")),
+        ("/*\n  Warnings:\n  - You are about to drop\n*/\n-- AlterTable\nALTER TABLE posts DROP body;", None),
+        ("SELECT 1;--> statement-breakpoint\n-- DROP TABLE posts;\nALTER TABLE posts DROP body;", None),
+    ] {
+        assert_eq!(changes(&[(FIRST, POSTS)], &[(NEXT, sql)])[0].reason.as_deref(), reason, "{sql}");
+    }
+}
+
+#[test]
+fn dependencies_change_per_manifest() {
+    let manifest = r#"{ "version": "1.0.0", "dependencies": { "zod": "^3.23.8" } }"#;
+    expect(
+        &[("package.json", manifest), ("web/package.json", manifest)],
+        &[
+            (&[("package.json", &manifest.replace("3.23.8", "4.1.0"))], &["dep.zod went from ^3.23.8 to ^4.1.0"]),
+            (&[("web/package.json", "{}")], &["dep.zod was removed in web"]),
+            (&[("package.json", r#"{ "version": "2.0.0", "devDependencies": { "zod": "^3.23.8" } }"#)], &[]),
+            (&[("web/package.json", "-")], &[]),
+            (
+                &[("api/package.json", r#"{ "dependencies": { "ui": "git+https://me:secret@example.com/ui.git" } }"#)],
+                &["dep.ui was added (git+https://example.com/ui.git) in api"],
+            ),
+        ],
+    );
+}
+
+#[test]
+fn decisions_are_sections_or_items() {
+    let page = "# Decisions\n\nNewest last.\n\n## Money\n\nStored as cents.\n";
+    expect(
+        &[("DECISIONS.md", page)],
+        &[
+            (
+                &[("DECISIONS.md", &page.replace("cents", "integer\r\ncents"))],
+                &["decided: \"Money: Stored as integer cents.\""],
+            ),
+            (
+                &[("DECISIONS.md", &format!("{page}## Time\n- All times\n  are UTC\n```\n- not this\n```\n"))],
+                &["decided: \"All times are UTC\""],
+            ),
+            (&[("DECISIONS.md", "# Decisions\n")], &["decision.money was removed"]),
+        ],
+    );
+}
+
+#[test]
+fn sources_are_described_by_their_number() {
+    for (path, description) in [
+        ("migrations/0042_contact_email.sql", "migration 0042"),
+        ("prisma/migrations/20260104120000_tidy/migration.sql", "migration 20260104120000"),
+        ("migrations/2026-01-04-120000_tidy/up.sql", "migration 2026-01-04-120000"),
+        ("db/migration/V1.2__2fa.sql", "migration 1.2"),
+        ("ddl/7_2fa.sql", "migration 7"),
+        ("prisma/schema.prisma", "prisma/schema.prisma"),
+    ] {
+        assert_eq!(describe_source(path), description);
+    }
+}
+
+#[test]
+fn history_ends_at_the_migration_that_makes_the_change() {
+    let change = &changes(&[(FIRST, POSTS)], &[(NEXT, "ALTER TABLE posts DROP body;")])[0];
+    for path in [FIRST, NEXT, "db/migrations/2_seed.js", "db/migrations/10_next.down.sql"] {
+        assert!(is_history(path, change), "{path}");
+    }
+    for path in [
+        "db/migrations/11_index.sql",
+        "db/migrations/100_index.sql",
+        "api/versions/v1/users.ts",
+        "reports/1_sales.sql",
+        "db/schema.sql",
+    ] {
+        assert!(!is_history(path, change), "{path}");
+    }
+}

@@ -1,0 +1,10 @@
+mod changes;
+mod hostile;
+mod imports;
+mod other_languages;
+mod properties;
+mod reading;
+mod sql_uses;
+mod support;
+mod typescript_uses;
+mod writes;

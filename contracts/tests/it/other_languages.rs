@@ -1,0 +1,28 @@
+use datum_contracts::Verdict::{Innocent, Stale, Unclear};
+
+use crate::support::{expect, shop};
+
+#[test]
+fn only_sql_strings_are_stale() {
+    let finder = shop();
+    for (path, verdict, text) in [
+        ("a.go", Stale, "const q = `SELECT u.id FROM users u\n  WHERE u.email = $1`"),
+        ("a.py", Stale, "cur.execute(\"UPDATE users SET email = %s\", (text,))  # it's fine"),
+        ("a.py", Stale, "q = (f'SELECT {columns}, email '\n     f'FROM users')"),
+        ("a.py", Stale, "q = \"\"\"\n  INSERT INTO users (email) VALUES (%(address)s)\n\"\"\""),
+        ("a.rs", Stale, "fn q<'a>() -> &'a str { r#\"SELECT \"email\" FROM users\"# }"),
+        ("A.java", Stale, "String q = \"SELECT u.id, u.email \"\n  + \"FROM users u\";"),
+        ("a.rb", Stale, "rows = exec(<<~SQL)\n  SELECT email FROM users\nSQL\n"),
+        ("a.py", Unclear, "send(user.email)"),
+        ("a.go", Unclear, "send(row.GravatarHash, user.Email)"),
+        ("a.php", Unclear, "send($user->email);"),
+        ("a.py", Innocent, "# SELECT email FROM users\ndef send(email): return invite.email"),
+        ("a.py", Innocent, "q = 'SELECT id FROM users WHERE contact_email = %(email)s'"),
+        ("a.go", Innocent, "/* \"SELECT email FROM users\" */ log(\"no email for users\")"),
+        ("a.go", Innocent, "return errors.Wrap(err, \"select email from users\"), New(\"delete from coupons: %w\")"),
+        ("README.md", Innocent, "Run `SELECT email FROM users`, or read user.email."),
+        ("en.json", Innocent, "{ \"users.email\": \"Email\" }"),
+    ] {
+        expect(&finder, path, verdict, &[text]);
+    }
+}
