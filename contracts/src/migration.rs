@@ -31,7 +31,7 @@ impl<'a> Migration<'a> {
     pub fn at(path: &'a str) -> Option<Self> {
         let starts = || std::iter::once(0).chain(path.match_indices('/').map(|(at, _)| at + 1));
         let part = |start: usize| path[start..].split('/').next().unwrap_or_default();
-        let home = starts().filter(|&start| listed(MIGRATION_FOLDERS, part(start))).last();
+        let home = starts().rfind(|&start| listed(MIGRATION_FOLDERS, part(start)));
         let name = file_name(path);
         let start = match home {
             _ if !listed(SQL_EXTENSIONS, extension(path)) && (home.is_none() || number(name).is_none()) => return None,

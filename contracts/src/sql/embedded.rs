@@ -71,7 +71,8 @@ impl Masked {
         let Some((first, rest)) = words.split_first() else { return Likeness::Text };
         let opens = |(opener, later): &(&str, &str)| first.is(opener) && rest.iter().any(|token| token.is(later));
         let is_shouted = |token: &Token| token.text.bytes().all(|byte| byte.is_ascii_uppercase());
-        if OPENINGS.iter().any(opens) && (is_shouted(first) || !reads_as_prose(words)) {
+        let is_opened = OPENINGS.iter().any(opens);
+        if is_shouted(first) && (is_opened || first.is("truncate")) || is_opened && !reads_as_prose(words) {
             Likeness::Statement
         } else if words.iter().any(|token| token.is(CLAUSES) && is_shouted(token)) && !has_english(words) {
             Likeness::Fragment

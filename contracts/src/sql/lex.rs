@@ -108,6 +108,10 @@ fn token_at(text: &str, at: usize, backslash_escapes: bool) -> Option<(Kind, usi
             let tag = &text[at..=word_end(at + 1)];
             (Kind::Body, past(text, at + tag.len(), tag)?)
         }
+        // pg-promise's named parameters.
+        (b'$', b'(' | b'<' | b'[' | b'/') if bytes.get(word_end(at + 2)).is_some_and(|end| b")>]/".contains(end)) => {
+            (Kind::Hole, word_end(at + 2) + 1)
+        }
         (b':', b':') => (Kind::Symbol, at + 2),
         (b'$' | b'#', b'{') | (b'{', _) | (b'%', b'(') => {
             let closer = if bytes[at] == b'%' { b')' } else { b'}' };

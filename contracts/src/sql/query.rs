@@ -275,6 +275,7 @@ impl<'a> Query<'a> {
         let starts = at == 0 || self.follows("; ( ) begin then else loop row explain analyze");
         let (clause, wants_table) = match token.text.to_ascii_lowercase().as_str() {
             "select" if self.is(at + 1, "on using to") => return true,
+            "ignore" | "replace" | "low_priority" if self.frame.wants_table => return true,
             "select" => {
                 if !matches!(clause, "" | "with") {
                     self.open_scope(self.scopes[scope].parent);
@@ -396,6 +397,8 @@ impl<'a> Query<'a> {
             "it is an alias or a type"
         } else if self.follows(":: into to using constraint") || next.is_some_and(|next| next.text.starts_with('\'')) {
             "it is a type or a name of another kind"
+        } else if self.is_quoted_value(at) {
+            "it is a string, in MySQL and SQLite"
         } else if !is_qualified && self.variables.contains(&name.to_ascii_lowercase()) {
             "it is a variable of the routine"
         } else {
@@ -407,6 +410,12 @@ impl<'a> Query<'a> {
             self.scopes[self.frame.scope].selected.extend(is_handed_on.then_some(name));
             return Role::Name(self.frame);
         })
+    }
+
+    /// In `kind = "email"`, SQL that leaves its names bare has put a string in double quotes.
+    fn is_quoted_value(&self, at: usize) -> bool {
+        let is_compared = at > 1 && self.follows("= like") && self.tokens[at - 2].kind == Kind::Word;
+        is_compared && self.tokens[at].text.starts_with('"')
     }
 
     fn is_declared_here(&self, at: usize) -> bool {

@@ -243,6 +243,9 @@ impl Positions {
     }
 }
 
+/// Clients that return rows inside a result, and what such results have.
+pub(super) const WRAPPING_CLIENTS: &str = "supabase";
+pub(super) const RESULT_MEMBERS: &str = "status statusText error errors count total ok success message code headers";
 /// What lists and pages of rows have.
 pub(super) const LIST_MEMBERS: &str = "length data rows";
 

@@ -96,6 +96,9 @@ impl Judge<'_> {
             Layer::Code if !subject.aliases.is_empty() && subject.name != word => {
                 (Refers::No, "but the model spells it differently".to_owned())
             }
+            Layer::Code if is_capitalised(word) && !is_capitalised(&subject.name) => {
+                (Refers::Perhaps, format!("but the column is spelled {}", subject.name))
+            }
             _ => return refers,
         };
         let most = if keeps_stored && layer == Layer::Stored { Refers::No } else { most };
@@ -106,4 +109,8 @@ impl Judge<'_> {
     fn is_spelling_of(&self, alias: &str) -> bool {
         alias == self.word || self.change.member.is_none() && alias.eq_ignore_ascii_case(self.word)
     }
+}
+
+fn is_capitalised(name: &str) -> bool {
+    name.starts_with(char::is_uppercase)
 }

@@ -2,7 +2,9 @@
 
 use datum_core::ChangeKind;
 
-use super::frameworks::{COLUMN_OPTIONS, LIST_MEMBERS, Method, PLAIN_OPTIONS, ROUTE_HOOKS, is_built_in};
+use super::frameworks::{
+    COLUMN_OPTIONS, LIST_MEMBERS, Method, PLAIN_OPTIONS, RESULT_MEMBERS, ROUTE_HOOKS, is_built_in,
+};
 use super::judge::{Judge, Layer, Refers};
 use super::nouns::Certainty;
 use super::resolve::{Owner, Rows, Stance};
@@ -36,12 +38,16 @@ impl Judge<'_> {
                 let refers = if is_ours { Refers::Perhaps } else { Refers::No };
                 self.conclude(refers, "objects of that name have such a property of their own")
             }
+            Owner::Rows(rows) if found.may_be_wrapped && listed(RESULT_MEMBERS, word) => {
+                let refers = self.among(&rows.sources).min(Refers::Perhaps);
+                self.conclude(refers, "but a result that holds rows has such a property of its own")
+            }
             Owner::Rows(rows) => self.of_rows(rows, member),
             Owner::Unknown | Owner::Client => self.of_unknown(member),
         };
         match self.spelled(refers, Layer::Code) {
             Refers::Yes if member.is_guess => {
-                self.conclude(Refers::Perhaps, "but this file was read without a grammar")
+                self.conclude(Refers::Perhaps, "but the code around it could not be read in full")
             }
             refers => refers,
         }

@@ -5,7 +5,7 @@ use datum_core::{ContractId, ContractKind, Surface};
 use super::frameworks::{
     CALLABLE_CLIENTS, CLIENT_GETTERS, CLIENT_PARTS, CLIENT_SERVICES, CLIENT_TYPES, CLIENTS, COLUMN_LISTS,
     COLUMN_OPTIONS, DATA_PACKAGES, Method, NESTED_CALLS, NEUTRAL_PACKAGES, NOT_ROWS, OUTSIDE, OWN_MODULE_WORDS, Opens,
-    ROUTE_HOOKS, ROW_HOLDERS, TELLING_OPTIONS, WORKSPACE_RANGES, is_built_in, package_of,
+    ROUTE_HOOKS, ROW_HOLDERS, TELLING_OPTIONS, WORKSPACE_RANGES, WRAPPING_CLIENTS, is_built_in, package_of,
 };
 use super::nouns::{Certainty, Entity, Nouns};
 use super::site::{Link, Operand, Trail};
@@ -51,6 +51,8 @@ pub(super) struct Resolution {
     pub steps: Vec<String>,
     /// The name under which the value was last seen.
     pub receiver: Option<String>,
+    /// The value may be a result around the rows, as what `useQuery<User>()` returns is.
+    pub may_be_wrapped: bool,
 }
 
 pub(super) struct Resolver<'a> {
@@ -110,7 +112,7 @@ impl Resolver<'_> {
     }
 
     pub fn resolve(&self, trail: &[Link]) -> Resolution {
-        let mut found = Resolution { owner: Owner::Unknown, steps: Vec::new(), receiver: None };
+        let mut found = Resolution { owner: Owner::Unknown, steps: Vec::new(), receiver: None, may_be_wrapped: false };
         let (mut described, mut was_call) = (found.owner.describe(), false);
         for link in trail {
             let (owner, receiver) = (found.owner, found.receiver.take());
@@ -132,6 +134,12 @@ impl Resolver<'_> {
                     (argument(owner, method, *index, *is_text), format!("the argument of `{method}()`"))
                 }
                 Link::Key(key) => (self.key(owner, key), format!("the value of `{key}`")),
+                Link::KeyText => match owner {
+                    Owner::Rows(rows) if rows.stance == Stance::Options => {
+                        (rows.with(Stance::ColumnList), String::new())
+                    }
+                    _ => (Owner::Unknown, String::new()),
+                },
                 Link::Declares => match owner {
                     Owner::Rows(rows) => (rows.at_most(Certainty::Doubted), "the shape declared here".to_owned()),
                     _ => (Owner::Other, "the shape declared here".to_owned()),
@@ -150,11 +158,26 @@ impl Resolver<'_> {
                 }
             }
             (described, was_call, found.owner) = (description, matches!(link, Link::Call { .. }), owner);
+            found.may_be_wrapped = self.wraps(link).unwrap_or(found.may_be_wrapped);
             if let Link::Name(name) | Link::Field(name) = link {
                 found.receiver = Some(name.clone());
             }
         }
         found
+    }
+
+    /// Whether this link may put a result around the rows. `None` if it leaves that as it was.
+    fn wraps(&self, link: &Link) -> Option<bool> {
+        match link {
+            Link::Name(name) | Link::Field(name) if listed(WRAPPING_CLIENTS, name) => Some(true),
+            Link::Name(name) => self.nouns.of_variable(name).map(|_| false),
+            Link::TypeArgument(_) => Some(true),
+            Link::Call { method, first } => {
+                let is_query = Method::named(method).is_some() || first.is_some() && listed(CALLABLE_CLIENTS, method);
+                (!is_query).then_some(true)
+            }
+            _ => Some(false),
+        }
     }
 
     /// The first of the rows' tables, which a relation or option is taken to start from.

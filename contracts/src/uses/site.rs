@@ -30,6 +30,8 @@ pub(super) enum Link {
     },
     /// The value of this key in a literal.
     Key(String),
+    /// A key of a literal that is more than a name, such as `"users.email"`.
+    KeyText,
     /// Something in this file declares the member in question.
     Declares,
     /// Copied into a literal that has keys of its own.
@@ -75,7 +77,7 @@ pub(super) struct Member {
     pub siblings: Vec<String>,
     /// The names in a key's value, or the method called on what is read.
     pub beside: Vec<String>,
-    /// Read without a grammar, so never grounds for a denial.
+    /// Read without a grammar or only in part, so never grounds for a denial.
     pub is_guess: bool,
 }
 

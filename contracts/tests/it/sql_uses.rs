@@ -38,7 +38,9 @@ fn stale() {
             "CREATE FUNCTION f() RETURNS text AS $$ SELECT email FROM users $$ LANGUAGE sql",
             "ALTER TABLE users ALTER COLUMN email SET NOT NULL",
             "ALTER TABLE users RENAME COLUMN email TO mail",
+            "UPDATE OR IGNORE users SET email = ?",
             "SELECT code FROM coupons",
+            "TRUNCATE coupons",
         ],
     );
 }
@@ -58,6 +60,7 @@ fn innocent() {
             "SELECT id FROM users WHERE id IN (SELECT sender_id FROM invites WHERE email = 'a')",
             "SELECT id FROM users WHERE nickname = 'email' -- was email",
             "SELECT id FROM users WHERE contact_email = :email OR contact_email = @email",
+            "SELECT id FROM users WHERE contact_email = $(email) OR nickname = \"email\"",
             "SELECT nickname::json->>'email' FROM users",
             "SELECT id FROM users; SELECT email FROM invites;",
             "SELECT email FROM newsletter",

@@ -117,6 +117,7 @@ fn query_builders() {
         &[
             "knex('users').where('email', address).first();",
             "knex('users').where({ email });",
+            "knex('invites').join('users', 'users.id', 'sender_id').where({ 'users.email': address });",
             "const TABLE = 'users';\nexport const find = (email) => knex(TABLE).where({ email });",
             "knex.select('id', 'email').from('users');",
             "db('invites as i').join('users as u', 'u.id', 'i.sender_id').select('u.email as sender');",
@@ -241,6 +242,7 @@ fn receivers_and_types() {
             "function f() { const form = { email: 'a' }; return form.email; }",
             "const view = (user) => ({ id: user.id, email: user.contact_email });",
             "mailer.send({ email, subject });",
+            "const people = [{ email: 'a' }]; send(people[0].email);",
             "api.user.email.useMutation();",
             "function f(form: Form) { if (form.email !== '') setUser(form); }",
             "stripe.customers.create({ email });",
@@ -281,8 +283,29 @@ fn built_in_properties_are_not_columns() {
         Innocent,
         &["document.title = 'Home';", "(await fetch(url)).status;", "res.status(200); response.status;"],
     );
-    expect(&finder, PATH, Unclear, &["const check = (file) => file.size > 100;"]);
-    expect(&finder, PATH, Stale, &["const name = (document) => document.title;"]);
+    expect(
+        &finder,
+        PATH,
+        Unclear,
+        &[
+            "const check = (file) => file.size > 100;",
+            "const { data, status } = await supabase.from('jobs').select();",
+            "const outcome = await updateJob(id); check(outcome.status);",
+            "const reply = await axios.get<Job>(url); check(reply.status);",
+            "check(Job.Status.Done);",
+        ],
+    );
+    expect(
+        &finder,
+        PATH,
+        Stale,
+        &[
+            "const name = (document) => document.title;",
+            "const job = await updateJob(id); check(job.status);",
+            "const row = await knex('jobs').first(); check(row.status);",
+            "const reply = await axios.get<Job>(url); check(reply.data.status);",
+        ],
+    );
 }
 
 #[test]

@@ -19,6 +19,7 @@ thread_local! {
 pub(super) struct Tree<'a> {
     text: &'a str,
     entries: Vec<Entry>,
+    pub span: Range<usize>,
     pub has_error: bool,
     identifiers: OnceCell<HashMap<String, Vec<usize>>>,
 }
@@ -71,7 +72,7 @@ impl<'a> Tree<'a> {
             while !cursor.goto_next_sibling() {
                 let Some(finished) = open.pop().filter(|_| cursor.goto_parent()) else {
                     let has_error = parsed.root_node().has_error();
-                    return Some(Self { text, entries, has_error, identifiers: OnceCell::new() });
+                    return Some(Self { text, entries, span: part, has_error, identifiers: OnceCell::new() });
                 };
                 entries[finished].after = entries.len();
             }

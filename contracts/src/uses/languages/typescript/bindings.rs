@@ -1,36 +1,50 @@
 //! From an identifier to its declaration, and from there to the value it receives.
 
+use std::rc::Rc;
+
 use super::values::callee;
 use super::{MOST_DEPTH, Traced, Tracer, is_assigned, key_text};
 use crate::text::listed;
 use crate::uses::frameworks::{CALLBACK_OPTIONS, COMPONENT_TYPES, GLOBALS, ITERATORS, Method, TRANSACTIONS};
-use crate::uses::languages::syntax::Node;
+use crate::uses::languages::syntax::{Node, Tree};
 use crate::uses::site::Link;
+
+/// Each declaration of one name, with the node throughout which it is in scope.
+pub(super) type Declarations<'t> = Rc<[(Node<'t>, Node<'t>)]>;
 
 impl<'t> Tracer<'t, '_> {
     /// The identifier that declares this one.
     pub(super) fn binding(&self, name: Node<'t>) -> Option<Node<'t>> {
         let is_type = name.kind() == "type_identifier";
-        let declarations = |candidate: Node<'t>| {
+        let fits = |(declared, _): &(Node, Node)| {
             let is_both =
-                matches!(candidate.parent()?.kind(), "class_declaration" | "import_specifier" | "import_clause");
-            let fits = is_both || (candidate.kind() == "type_identifier") == is_type;
-            Some((candidate, scope_of(candidate).filter(|_| fits)?))
+                |parent: Node| matches!(parent.kind(), "class_declaration" | "import_specifier" | "import_clause");
+            (declared.kind() == "type_identifier") == is_type || declared.parent().is_some_and(is_both)
         };
-        let nearby = name.tree().identifiers(name.text()).take_while(|_| self.spend(1)).filter_map(declarations);
-        let local = nearby.filter(|(_, scope)| scope.contains(name)).min_by_key(|(_, scope)| scope.range().len());
+        let nearby = self.declarations(name.tree(), name.text());
+        self.spend(nearby.len() / 8);
+        let visible = nearby.iter().copied().filter(|(_, scope)| scope.contains(name)).filter(fits);
         let elsewhere = || {
-            let trees = self.file.trees_declaring(name.text()).take(MOST_DEPTH);
-            let candidates = trees.flat_map(|tree| tree.identifiers(name.text())).take_while(|_| self.spend(1));
-            candidates.filter_map(declarations).find(|(_, scope)| scope.parent().is_none())
+            self.file.trees_declaring(name.text()).take(MOST_DEPTH).take_while(|_| self.spend(1)).find_map(|tree| {
+                self.declarations(tree, name.text())
+                    .iter()
+                    .copied()
+                    .filter(fits)
+                    .find(|(_, scope)| scope.parent().is_none())
+            })
         };
-        local.or_else(elsewhere).map(|(declaration, _)| declaration)
+        visible.min_by_key(|(_, scope)| scope.range().len()).or_else(elsewhere).map(|(declared, _)| declared)
+    }
+
+    fn declarations(&self, tree: &'t Tree<'t>, name: &'t str) -> Declarations<'t> {
+        let find = || tree.identifiers(name).filter_map(|node| Some((node, scope_of(node)?))).collect();
+        self.declarations.borrow_mut().entry((tree.span.clone(), name)).or_insert_with(find).clone()
     }
 
     /// The later mentions of a declared variable.
     pub(super) fn references(&self, binding: Node<'t>) -> Vec<Node<'t>> {
         let Some(scope) = scope_of(binding) else { return Vec::new() };
-        let same_name = binding.tree().identifiers(binding.text()).take_while(|_| self.spend(1));
+        let same_name = binding.tree().identifiers(binding.text());
         let candidates = same_name.filter(|&node| node != binding && scope.contains(node));
         let is_variable = |node: &Node| matches!(node.kind(), "identifier" | "shorthand_property_identifier");
         candidates.filter(is_variable).take(8).filter(|&node| self.binding(node) == Some(binding)).collect()
@@ -121,7 +135,7 @@ impl<'t> Tracer<'t, '_> {
 
 impl<'t> Traced<'t> {
     /// A list and its elements are traced alike, except that a literal list shows its first.
-    fn element(self, tracer: &Tracer<'t, '_>) -> Self {
+    pub(super) fn element(self, tracer: &Tracer<'t, '_>) -> Self {
         match self.shape.filter(|shape| shape.kind() == "array").and_then(Node::first) {
             Some(first) => tracer.value(first),
             None => self,

@@ -28,6 +28,10 @@ impl<'t> Tracer<'t, '_> {
             let parent = node.parent()?;
             Some(match (parent.kind(), node.role()) {
                 ("pair", "value") => self.under_key(parent.parent()?, parent.child("key")?),
+                ("pair", "key") => {
+                    let trails = self.literal_destinations(parent.parent()?).into_iter();
+                    trails.map(|trail| [trail, vec![Link::KeyText]].concat()).collect()
+                }
                 ("object", _) if node.kind() == "shorthand_property_identifier" => self.under_key(parent, node),
                 ("object", _) => self.literal_destinations(parent),
                 // In `["contact_email", "email"]` within a list, the second is an alias or a direction.

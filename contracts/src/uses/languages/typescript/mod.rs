@@ -7,10 +7,13 @@ mod strings;
 mod types;
 mod values;
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use bindings::Declarations;
 use file::File;
 use tree_sitter::Language;
 
@@ -41,8 +44,8 @@ pub(super) fn tsx_sites(text: &str, hits: &[Range<usize>]) -> Vec<Site> {
 fn sites(file: &File, hits: &[Range<usize>]) -> Vec<Site> {
     let mut sites = Vec::with_capacity(hits.len());
     let (mut without_grammar, mut spent) = (None, 0);
+    let tracer = Tracer { file, depth: Cell::new(0), work: Cell::new(0), declarations: RefCell::default() };
     while let rest @ [hit, ..] = &hits[sites.len()..] {
-        let tracer = Tracer { file, depth: Cell::new(0), work: Cell::new(0) };
         let tree = (spent < MOST_WORK_IN_FILE).then(|| file.tree_at(hit.start)).flatten();
         let Some(node) = tree.and_then(|tree| tree.node_at(hit)) else {
             let guesses = without_grammar.get_or_insert_with(|| plain::c_sites(file.text, hits));
@@ -56,16 +59,22 @@ fn sites(file: &File, hits: &[Range<usize>]) -> Vec<Site> {
             }
             None => sites.push(tracer.site(node, hit).unwrap_or(Site::Inert("it is no property, key or string"))),
         }
-        spent += tracer.work.get();
+        let work = tracer.work.take();
+        if let Some(Site::Member(member)) = sites.last_mut() {
+            member.is_guess |= work >= MOST_WORK;
+        }
+        spent += work;
     }
     sites
 }
 
-/// Builds the trails of one hit, within a budget.
+/// Builds the trails of each hit, within a budget.
 struct Tracer<'t, 'a> {
     file: &'t File<'a>,
     depth: Cell<usize>,
     work: Cell<usize>,
+    /// By the span of a tree, and a name.
+    declarations: RefCell<HashMap<(Range<usize>, &'t str), Declarations<'t>>>,
 }
 
 /// What is known of a value or a type.

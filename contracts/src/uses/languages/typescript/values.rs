@@ -15,7 +15,7 @@ impl<'t> Tracer<'t, '_> {
                 "member_expression" => self.field(self.value(node.child("object")?), node.child("property")?.text()),
                 "subscript_expression" => {
                     let (object, index) = (self.value(node.child("object")?), node.child("index")?);
-                    if index.kind() == "string" { self.field(object, key_text(index)) } else { object }
+                    if index.kind() == "string" { self.field(object, key_text(index)) } else { object.element(self) }
                 }
                 "call_expression" => self.result(node)?,
                 "new_expression" => self.constructed(node)?,
