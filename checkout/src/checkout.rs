@@ -46,6 +46,8 @@ pub struct Checkout {
     pub broken_settings: Option<SettingsError>,
     pub author: Author,
     pub workspace: WorkspaceId,
+    /// The repository has no origin and no name in `datum.json`, and either would rename its workspace.
+    pub has_provisional_workspace: bool,
     pub refs: Refs,
     /// The working tree's changes, uncommitted edits included.
     pub change_set: ChangeSet,
@@ -64,9 +66,11 @@ impl Checkout {
         let settings_stamps = stamp_settings(&location);
         let settings = Settings::load(&location.root)?;
         let git = Git::new(&location.root);
+        let (workspace, has_provisional_workspace) = identity::workspace(&location, &settings);
         let mut checkout = Self {
             author: identity::author(&git),
-            workspace: settings.workspace.clone().unwrap_or_else(|| identity::workspace(&location)),
+            workspace,
+            has_provisional_workspace,
             refs: Refs::default(),
             change_set: ChangeSet::default(),
             broken_settings: None,
@@ -123,7 +127,7 @@ impl Checkout {
 
     fn reread_identity(&mut self) {
         self.author = identity::author(&self.git);
-        self.workspace = self.settings.workspace.clone().unwrap_or_else(|| identity::workspace(&self.location));
+        (self.workspace, self.has_provisional_workspace) = identity::workspace(&self.location, &self.settings);
     }
 
     pub fn surface(&self) -> &Arc<Surface> {
@@ -142,7 +146,10 @@ impl Checkout {
     /// Settings and watched files that could not be used, each with its cause.
     pub fn problems(&self) -> Vec<String> {
         let broken = self.broken_settings.iter().map(ToString::to_string);
-        broken.chain(self.settings.warnings.iter().chain(&self.files.problems).cloned()).collect()
+        let found = self.refs.trunk.as_ref().map(|trunk| &trunk.branch);
+        let trunk = self.settings.trunk.iter().filter(|&named| found.is_some_and(|found| found != named));
+        let trunk = trunk.map(|named| format!("{CONFIG_FILE}: the trunk {named:?} is no branch here or on origin"));
+        broken.chain(trunk).chain(self.settings.warnings.iter().chain(&self.files.problems).cloned()).collect()
     }
 
     /// `None` if `path` is not watched, or if `text` does not parse and so would change nothing.
@@ -166,6 +173,17 @@ impl Checkout {
         let names: Vec<_> = paths.iter().map(|path| format!("{commit}:{path}")).collect();
         let texts = self.git.blobs(&names)?.into_iter().map(|bytes| text_of(&bytes?).ok());
         Ok(texts.map(Option::unwrap_or_default).collect())
+    }
+
+    /// The files of `commit` that the working tree no longer has.
+    pub fn deleted_since(&self, commit: &CommitId) -> Result<Vec<String>, GitError> {
+        let mut paths = self.git.entries(&["ls-tree", "-rz", "--name-only", "--full-tree", commit.as_str()])?;
+        paths.retain(|path| self.location.root.join(path).symlink_metadata().is_err());
+        Ok(paths)
+    }
+
+    pub fn has_commit(&self, commit: &CommitId) -> bool {
+        self.git.text(&["cat-file", "-e", commit.as_str()]).is_ok()
     }
 
     /// The roots of the clone's worktrees that are on no branch.

@@ -12,7 +12,7 @@ pub const MAX_FILE_BYTES: usize = 2 << 20;
 pub enum FileError {
     #[error("it is over the limit of {} MiB", MAX_FILE_BYTES >> 20)]
     TooLarge,
-    #[error("it is not a text file")]
+    #[error("it is not UTF-8 text")]
     NotText,
     #[error(transparent)]
     Io(#[from] io::Error),

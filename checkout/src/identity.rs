@@ -5,7 +5,7 @@ use std::path::Path;
 use datum_core::{Author, WorkspaceId};
 use url::Url;
 
-use crate::{Git, Location, resolve};
+use crate::{Git, Location, Settings, resolve};
 
 /// How many clones of local clones are followed to the first one.
 const MAX_LOCAL_HOPS: usize = 4;
@@ -21,8 +21,11 @@ pub(crate) fn author(git: &Git) -> Author {
     Author { email: email.unwrap_or_else(|| format!("{name}@localhost")), name }
 }
 
-/// By the origin's URL, else by the root commit, else, until there is one, by the clone's place.
-pub(crate) fn workspace(location: &Location) -> WorkspaceId {
+/// By the settings or the origin's URL. Else, provisionally, by the root commit or the clone's place.
+pub(crate) fn workspace(location: &Location, settings: &Settings) -> (WorkspaceId, bool) {
+    if let Some(named) = &settings.workspace {
+        return (named.clone(), false);
+    }
     let mut location = location.clone();
     for _ in 0..MAX_LOCAL_HOPS {
         let Ok(url) = Git::new(&location.root).text(&["remote", "get-url", "origin"]) else { break };
@@ -39,7 +42,7 @@ pub(crate) fn workspace(location: &Location) -> WorkspaceId {
                 without_suffix(&path.to_string_lossy()).to_owned()
             }
         };
-        return WorkspaceId::derived(origin.rsplit('/').next().unwrap_or_default(), &origin);
+        return (WorkspaceId::derived(origin.rsplit('/').next().unwrap_or_default(), &origin), false);
     }
     let git = Git::new(&location.root);
     let root_of = |start: &[&str]| {
@@ -47,8 +50,8 @@ pub(crate) fn workspace(location: &Location) -> WorkspaceId {
         roots.lines().last().map(str::to_owned)
     };
     match root_of(&["--branches"]).or_else(|| root_of(&["HEAD"])) {
-        Some(commit) => WorkspaceId::derived("repo", &commit),
-        None => WorkspaceId::derived("new", &location.common_dir.to_string_lossy()),
+        Some(commit) => (WorkspaceId::derived("repo", &commit), true),
+        None => (WorkspaceId::derived("new", &location.common_dir.to_string_lossy()), true),
     }
 }
 

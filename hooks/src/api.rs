@@ -135,6 +135,16 @@ pub struct Reported<T> {
     pub result: T,
 }
 
+/// What a waiver covers.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Waived {
+    pub changes: Vec<Change>,
+    /// From the repository's root.
+    pub files: Vec<String>,
+    /// If not, the waiver ends when they do.
+    pub has_landed: bool,
+}
+
 /// The fence's view of a whole text, as if all of it were new.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Explanation {

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use datum_core::{Change, Claim, Pause, Session};
 use serde::de::DeserializeOwned;
 
-use crate::api::{BusAccess, Call, Context, Explanation, Failure, News, Overview, Reported, StationInfo};
+use crate::api::{BusAccess, Call, Context, Explanation, Failure, News, Overview, Reported, StationInfo, Waived};
 use crate::protocol::{self, Build, Request};
 use crate::{Home, launch};
 
@@ -99,14 +99,14 @@ impl Control {
         self.call(context, Call::Decide { text, why })
     }
 
-    /// `member` is such as `db.users.email` or `users.email`. Gives the changes that are waived.
+    /// `member` is such as `db.users.email` or `users.email`.
     pub fn waive(
         &self,
         context: &Context,
         member: String,
         files: Vec<PathBuf>,
         why: String,
-    ) -> Result<Reported<Vec<Change>>, Failure> {
+    ) -> Result<Reported<Waived>, Failure> {
         self.call(context, Call::Waive { member, files, why })
     }
 

@@ -38,3 +38,10 @@ fn an_error_names_the_file_and_the_line() {
         assert!(error.starts_with(file) && error.contains("line 2"), "{text}: {error}");
     }
 }
+
+#[test]
+fn a_trunk_that_is_no_branch_is_a_problem() {
+    let repo = Repo::started();
+    repo.write("datum.config.json", r#"{"trunk": "mian"}"#);
+    assert!(repo.open().problems()[0].starts_with("datum.config.json: the trunk \"mian\""));
+}

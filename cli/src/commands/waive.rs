@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
 use datum_core::Change;
+use datum_hooks::api::{Reported, Waived};
 use datum_hooks::text::clean;
 use serde_json::json;
 
@@ -23,9 +24,9 @@ pub struct Args {
 }
 
 pub fn run(Args { member, files, why }: Args, app: &App) -> Result<(), CliError> {
-    let names: Vec<_> = files.iter().map(|file| file.display().to_string()).collect();
-    let waived = app.control().waive(&app.context()?, member, files, why)?;
-    let subjects = few(waived.result.iter().map(Change::path));
-    let text = format!("Waived {subjects} in {}. The uses are raised again when the change lands.", few(&names));
-    app.print_report(waived.delivered, json!({ "waived": waived.result, "files": names }), clean(&text))
+    let Reported { delivered, result } = app.control().waive(&app.context()?, member, files, why)?;
+    let Waived { changes, files, has_landed } = result;
+    let until = if has_landed { "" } else { " The uses are raised again when the change lands." };
+    let text = format!("Waived {} in {}.{until}", few(changes.iter().map(Change::path)), few(&files));
+    app.print_report(delivered, json!({ "waived": changes, "files": files }), clean(&text))
 }

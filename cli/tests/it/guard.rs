@@ -61,3 +61,31 @@ fn it_can_be_turned_off_while_the_fence_stays_on() -> Result {
     assert!(ben.write("src/more.ts", STALE)?.denied);
     Ok(())
 }
+
+#[test]
+fn committing_straight_to_the_trunk_hides_nothing_from_it() -> Result {
+    let machine = machine()?;
+    let checkout = machine.repository("shop", "asha")?;
+    put(&checkout, SHOP)?;
+    machine.commit(&checkout, "Start")?;
+    machine.datum(&checkout, &["init"])?;
+    let (first, second) = (Agent::start(&machine, &checkout)?, Agent::start(&machine, &checkout)?);
+    second.write("src/find.ts", STALE)?;
+    first.write(RENAME_PATH, RENAME)?;
+    machine.commit(&checkout, "Both")?;
+    assert!(second.stop(false)?.denied);
+    Ok(())
+}
+
+#[test]
+fn a_moved_file_adds_only_what_is_new_in_it() -> Result {
+    let machine = machine()?;
+    let origin = machine.origin("shop", &[SHOP, &[("src/old.ts", STALE)]].concat())?;
+    let (asha, ben) = (machine.agent(&origin, "asha")?, machine.agent(&origin, "ben")?);
+    std::fs::rename(ben.checkout.join("src/old.ts"), ben.checkout.join("src/moved.ts"))?;
+    ben.write("src/moved.ts", &format!("{STALE}db.query('UPDATE users SET email = NULL');\n"))?;
+    asha.write(RENAME_PATH, RENAME)?;
+    let reason = ben.stop(false)?.text();
+    assert!(reason.contains("src/moved.ts:3") && !reason.contains("src/moved.ts:2"), "{reason}");
+    Ok(())
+}

@@ -1,6 +1,7 @@
 //! Tests that launch the binary, each on a sealed machine of its own.
 
 mod claude;
+mod clones;
 mod contracts;
 mod demo;
 mod events;

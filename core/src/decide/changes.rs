@@ -1,11 +1,12 @@
 //! A change's life: proposed, then landed or withdrawn.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::Draft;
 use crate::{
-    Change, ChangeId, ChangeKey, ChangeKind, CommitId, ContractKind, Decision, Event, Holder, Landing, Offer, Refusal,
-    SurfaceDelta, TrackedChange, Versions, WithdrawalCause, limits,
+    Change, ChangeId, ChangeKey, ChangeKind, ChangeState, CommitId, ContractKind, Decision, Event, Holder, Landing,
+    Offer, Refusal, SurfaceDelta, TrackedChange, Versions, WithdrawalCause, limits,
 };
 
 impl Draft<'_> {
@@ -27,6 +28,7 @@ impl Draft<'_> {
                 }
                 holds.insert(key);
             } else if before.is_some_and(|before| before.settled.contains(&key))
+                || self.stays_withdrawn(&key, &holder, session.is_some())
                 || (may_be_behind && (state.surface.reflects(&change) || self.has_landed(&key)))
             {
                 settled.insert(key);
@@ -170,6 +172,16 @@ impl Draft<'_> {
     fn identify(&mut self, change: &Change) -> (ChangeId, Versions) {
         let versions = self.next_versions(&change.contract);
         (ChangeId { key: change.key(), from_version: versions.contract - 1 }, versions)
+    }
+
+    /// A change that was withdrawn on request is not proposed again just by reaching another branch.
+    fn stays_withdrawn(&self, key: &ChangeKey, holder: &Holder, is_written_anew: bool) -> bool {
+        let was_requested = |tracked: &Arc<TrackedChange>| {
+            matches!(tracked.state, ChangeState::Withdrawn { cause: WithdrawalCause::Requested, .. })
+        };
+        let mut keepers = self.state.holders.iter().filter(|(_, other)| other.settled.contains(key));
+        self.state.changes.get(key).is_some_and(was_requested)
+            && keepers.any(|(keeper, _)| !is_written_anew || keeper.clone_id() == holder.clone_id())
     }
 
     fn has_landed(&self, key: &ChangeKey) -> bool {

@@ -15,7 +15,9 @@ use super::publish::Scan;
 use super::subject::changes_named;
 use super::visit::Visit;
 use super::{Station, lock};
-use crate::api::{BusAccess, Call, Context, Explained, Explanation, Failure, News, Outcome, Overview, Reported};
+use crate::api::{
+    BusAccess, Call, Context, Explained, Explanation, Failure, News, Outcome, Overview, Reported, Waived,
+};
 
 /// The conversation, and the agent, of a person who types commands.
 pub(super) const TERMINAL: &str = "terminal";
@@ -32,7 +34,7 @@ impl Station {
                 .with_hint("run this in a checkout, or make one with `git init`")
         })?;
         if matches!(call, Call::Join | Call::Leave) {
-            let clone = self.clone_at(&location);
+            let clone = self.clone_at(&location.common_dir);
             let mut clone = lock(&clone);
             clone.edit().left = matches!(call, Call::Leave);
             clone.save()?;
@@ -152,7 +154,7 @@ impl Caller<'_> {
     }
 
     fn waive(&self, member: &str, files: &[PathBuf], why: &str) -> Result<Pending, Failure> {
-        let files = files.iter().map(|file| self.file_named(file)).collect::<Result<Vec<_>, _>>()?;
+        let files = files.iter().map(|file| self.waived_file(file)).collect::<Result<Vec<_>, _>>()?;
         if files.is_empty() {
             return Err(Failure::new("a waiver needs at least one file"));
         }
@@ -163,7 +165,10 @@ impl Caller<'_> {
             let waiver = Waiver { change, holder, files: files.clone(), why: why.to_owned() };
             ticket = Some(self.visit.report(Command::GrantWaiver { waiver })?);
         }
-        Ok(reported(ticket, contents(&changes)))
+        Ok(reported(
+            ticket,
+            Waived { has_landed: changes.iter().all(|it| it.is_landed()), changes: contents(&changes), files },
+        ))
     }
 
     fn withdraw(&self, subject: &str, why: Option<String>, as_admin: bool) -> Result<Pending, Failure> {
@@ -251,6 +256,24 @@ impl Caller<'_> {
             return Err(Failure::of_file(typed, "it is a folder").with_hint("name the files in it"));
         }
         self.path_of(typed)
+    }
+
+    /// A denial spells its files from the root, and its command must work from any folder.
+    fn waived_file(&self, typed: &Path) -> Result<String, Failure> {
+        let Visit { site, view, holder, .. } = &self.visit;
+        let denials = view.denials.iter().filter(|denial| denial.what.holder == *holder);
+        let denied: Vec<_> = denials.flat_map(|denial| &denial.what.places).map(|place| place.path.as_str()).collect();
+        let is_known = |path: &str| denied.contains(&path) || site.root().join(path).is_file();
+        let from_here = self.file_named(typed)?;
+        let from_root = self.path_of(&site.root().join(typed)).ok();
+        match from_root.filter(|path| is_known(path)) {
+            _ if is_known(&from_here) => Ok(from_here),
+            Some(from_root) => Ok(from_root),
+            None if from_here.contains(['*', '?']) => {
+                Err(Failure::of_file(typed, "a waiver takes files, not globs").with_hint("name each file"))
+            }
+            None => Ok(from_here),
+        }
     }
 
     fn bus_away(&self) -> Failure {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use datum_core::{ChangeId, SessionId, Workspace, digest, limits};
+use datum_core::{ChangeId, CommitId, SessionId, Workspace, digest, limits};
 use serde::{Deserialize, Serialize};
 
 use super::Station;
@@ -41,7 +41,8 @@ pub(super) struct Memory {
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Workplace {
-    pub written: BTreeSet<String>,
+    /// Each file, with the checkout's merge base when the conversation first wrote it.
+    pub written: BTreeMap<String, Option<CommitId>>,
     /// The workspace's version when it arrived or last synced.
     pub synced_version: u64,
 }
@@ -96,9 +97,9 @@ impl Conversation {
         self.memory.edit().places.entry(root.to_owned()).or_default()
     }
 
-    pub fn wrote(&mut self, root: &Path, path: &str) {
-        if !self.memory.places.get(root).is_some_and(|place| place.written.contains(path)) {
-            self.workplace(root).written.insert(path.to_owned());
+    pub fn wrote(&mut self, root: &Path, path: &str, base: &Option<CommitId>) {
+        if !self.memory.places.get(root).is_some_and(|place| place.written.contains_key(path)) {
+            self.workplace(root).written.insert(path.to_owned(), base.clone());
         }
     }
 

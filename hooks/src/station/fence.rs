@@ -31,29 +31,28 @@ pub(super) enum Fault {
 
 impl Visit<'_> {
     pub fn fence(&mut self, path: &str, edit: &Edit, answer: &mut Answer) {
-        let is_watched = self.site.checkout.is_watched(path);
-        if !self.is_paused() {
-            let sight = self.site.sight(&self.view);
-            let needs_reading = is_watched || !sight.tracked.is_empty();
-            let draft = needs_reading.then(|| Draft::of(&self.site.root().join(path), edit)).flatten();
-            let preview = draft.as_ref().and_then(|draft| self.site.checkout.preview(path, &draft.after));
-            let made = preview.as_ref().map(|preview| self.made_by(preview)).unwrap_or_default();
-            if let Some(draft) = &draft {
-                let mut findings = self.stale_uses(&sight, path, draft, preview.as_ref());
-                let rivals = self.rivals(path, draft, &made);
-                findings.retain(|it| !rivals.iter().any(|rival| rival.tracked.id == it.tracked.id));
-                let (denied, noted) = findings.into_iter().chain(rivals).partition(|it| it.outcome == Outcome::Deny);
-                answer.objection = self.deny(&sight, denied, false);
-                if answer.objection.is_some() {
-                    return;
-                }
-                answer.notes.extend(self.note(&sight, draft, noted));
+        if self.is_paused() {
+            return;
+        }
+        let sight = self.site.sight(&self.view);
+        let needs_reading = self.site.checkout.is_watched(path) || !sight.tracked.is_empty();
+        let draft = needs_reading.then(|| Draft::of(&self.site.root().join(path), edit)).flatten();
+        let preview = draft.as_ref().and_then(|draft| self.site.checkout.preview(path, &draft.after));
+        let made = preview.as_ref().map(|preview| self.made_by(preview)).unwrap_or_default();
+        if let Some(draft) = &draft {
+            let mut findings = self.stale_uses(&sight, path, draft, preview.as_ref());
+            let rivals = self.rivals(path, draft, &made);
+            findings.retain(|it| !rivals.iter().any(|rival| rival.tracked.id == it.tracked.id));
+            let (denied, noted) = findings.into_iter().chain(rivals).partition(|it| it.outcome == Outcome::Deny);
+            answer.objection = self.deny(&sight, denied, false);
+            if answer.objection.is_some() {
+                return;
             }
-            answer.notes.extend(self.claim_notes(path, &made));
+            answer.notes.extend(self.note(&sight, draft, noted));
         }
-        if is_watched {
-            self.site.writers.insert(path.to_owned(), self.session.clone());
-        }
+        answer.notes.extend(self.claim_notes(path, &made));
+        // Another session's hook may find the file written before this session's next hook does.
+        self.site.makers.extend(made.iter().map(|change| (change.key(), self.session.clone())));
     }
 
     /// The uses that `draft` adds and that call for a denial or a note.
@@ -90,8 +89,8 @@ impl Visit<'_> {
             pass("this file makes the change")
         } else if preview.is_some() && find(now).is_some() && find(afterwards).is_none() {
             pass("this undoes the checkout's own change")
-        } else if afterwards.iter().any(|own| own.redeclares(change)) {
-            pass("this checkout declares the name again")
+        } else if afterwards.iter().any(|own| own.redeclares(change) && !now.contains(own)) {
+            pass("this write declares the name again")
         } else if self.view.is_waived(&tracked.id.key, &self.holder, path) {
             pass("the change is waived for this file")
         } else if found.verdict != Verdict::Stale {

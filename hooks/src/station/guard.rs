@@ -1,15 +1,24 @@
 //! The check before an agent says that it is done: what it wrote may have gone stale since.
 
-use datum_checkout::read_text;
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::path::Path;
+
+use datum_checkout::{GitError, read_text};
+use datum_core::CommitId;
 
 use super::conversation::Conversation;
 use super::draft::Draft;
+use super::fence::Finding;
+use super::sight::Sight;
 use super::visit::Visit;
 use crate::api::{Failure, Outcome};
 use crate::dialect::Answer;
 
 /// An agent that cannot fix a use must still be able to hand back to its user.
 const MAX_BLOCKS: u8 = 3;
+/// How many deleted files are tried as the one that a new file was moved from.
+const MAX_ORIGINS: usize = 20;
 
 #[derive(Default)]
 pub(super) struct Guard {
@@ -26,18 +35,19 @@ impl Guard {
         let sight = visit.site.sight(&visit.view);
         let (root, checkout) = (visit.site.root(), &visit.site.checkout);
         let written = visit.conversation.memory.places.get(root).into_iter().flat_map(|place| &place.written);
-        let texts = written.filter_map(|path| Some((path.as_str(), read_text(&root.join(path)).ok()??)));
-        let (paths, texts): (Vec<_>, Vec<_>) = texts.filter(|(_, text)| sight.finder.mentions(text)).unzip();
-        let bases = match &checkout.change_set.base {
-            Some(base) => checkout.texts_at(base, &paths).map_err(Failure::new)?,
-            None => vec![String::new(); paths.len()],
-        };
-        let mut findings = Vec::new();
-        for ((path, text), base) in paths.into_iter().zip(texts).zip(bases) {
-            let draft = Draft::between(path.as_ref(), base, text);
-            findings.extend(visit.stale_uses(&sight, path, &draft, None));
+        // On the trunk itself each commit moves the merge base, past the very work that is to be checked.
+        let is_on_trunk = checkout.refs.trunk.as_ref().map(|trunk| &trunk.branch) == checkout.refs.branch.as_ref();
+        let mut by_base = BTreeMap::<_, Vec<_>>::new();
+        for (path, first_base) in written {
+            if let Some(text) = read_text(&root.join(path)).ok().flatten().filter(|text| sight.finder.mentions(text)) {
+                let base = if is_on_trunk { first_base } else { &checkout.change_set.base };
+                by_base.entry(base.as_ref()).or_default().push((path.as_str(), text));
+            }
         }
-        findings.retain(|finding| finding.outcome == Outcome::Deny);
+        let mut findings = Vec::new();
+        for (base, files) in by_base {
+            findings.extend(stale_since(visit, &sight, base, &files).map_err(Failure::new)?);
+        }
         self.reasons.extend(visit.deny(&sight, findings, true));
         Ok(())
     }
@@ -61,4 +71,45 @@ impl Guard {
             answer.warnings.push(format!("Datum let the agent finish with stale work.\n{reasons}"));
         }
     }
+}
+
+/// What the fence would deny if `files`, each a path and its text, were written over those of `base`.
+fn stale_since(
+    visit: &Visit,
+    sight: &Sight,
+    base: Option<&CommitId>,
+    files: &[(&str, String)],
+) -> Result<Vec<Finding>, GitError> {
+    let checkout = &visit.site.checkout;
+    let texts_of =
+        |paths: &[&str]| base.map_or(Ok(vec![String::new(); paths.len()]), |base| checkout.texts_at(base, paths));
+    let befores = texts_of(&files.iter().map(|(path, _)| *path).collect::<Vec<_>>())?;
+    let mut deleted = None;
+    let mut all = Vec::new();
+    for ((path, text), before) in files.iter().zip(befores) {
+        let denied = |before: String| {
+            let mut findings =
+                visit.stale_uses(sight, path, &Draft::between(path.as_ref(), before, text.clone()), None);
+            findings.retain(|finding| finding.outcome == Outcome::Deny);
+            findings
+        };
+        let is_new = before.is_empty();
+        let mut findings = denied(before);
+        if let Some(base) = base.filter(|_| is_new && !findings.is_empty()) {
+            // A file that was moved adds only what it did not have under its old name.
+            let deleted = match &mut deleted {
+                Some(deleted) => deleted,
+                None => deleted.insert(checkout.deleted_since(base)?),
+            };
+            let same = |part: fn(&Path) -> Option<&OsStr>, old: &str| part(old.as_ref()) == part(path.as_ref());
+            let mut origins: Vec<_> =
+                deleted.iter().map(String::as_str).filter(|old| same(Path::extension, old)).collect();
+            origins.sort_by_key(|old| !same(Path::file_name, old));
+            origins.truncate(MAX_ORIGINS);
+            let moved = texts_of(&origins)?.into_iter().filter(|old| sight.finder.mentions(old)).map(denied);
+            findings = moved.min_by_key(Vec::len).unwrap_or(findings);
+        }
+        all.extend(findings);
+    }
+    Ok(all)
 }

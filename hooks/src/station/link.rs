@@ -25,6 +25,7 @@ pub(super) struct LinkKey {
 pub(super) struct Link {
     pub workspace: WorkspaceId,
     pub replica: Replica,
+    bus: String,
     /// As the last checkout to use this link spelled it.
     url: Arc<Mutex<Url>>,
 }
@@ -49,7 +50,7 @@ impl Station {
         };
         let replica = Replica::open(&folder, workspace.clone(), locate, self.runtime.clone());
         let replica = replica.map_err(|error| Failure::of_file(&folder, error))?;
-        let link = Arc::new(Link { workspace: workspace.clone(), replica, url });
+        let link = Arc::new(Link { workspace: workspace.clone(), replica, bus: key.bus.clone(), url });
         links.insert(key, link.clone());
         drop(links);
         // With no copy on disk, the fence would know of nothing.
@@ -67,6 +68,10 @@ impl Station {
 impl Link {
     pub fn url(&self) -> Url {
         lock(&self.url).clone()
+    }
+
+    pub fn shares_bus_with(&self, other: &Self) -> bool {
+        self.bus == other.bus
     }
 
     pub fn report(&self, author: &Author, command: Command) -> Result<Ticket, Failure> {

@@ -2,6 +2,7 @@
 //!
 //! Locks are taken in one order: a conversation, then a site, then anything else.
 
+mod berth;
 mod bus;
 mod calls;
 mod claims;

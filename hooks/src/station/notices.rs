@@ -87,11 +87,9 @@ impl Visit<'_> {
         let place = denial.what.places.iter().find(|place| place.change == tracked.id.key)?;
         self.conversation.is_news(&["stopped", &tracked.id.to_string()]).then(|| {
             let (who, path) = (text::name(&denial.by.name), text::name(&place.path));
-            format!(
-                "Your change ({}) stopped {who} at {path}:{}. They can build on it once it is committed and pushed.",
-                clause(tracked),
-                place.line
-            )
+            let is_elsewhere = Some(&denial.what.holder) != tracked.home();
+            let need = if is_elsewhere { " They can build on it once git can bring it to them." } else { "" };
+            format!("Your change ({}) stopped {who} at {path}:{}.{need}", clause(tracked), place.line)
         })
     }
 

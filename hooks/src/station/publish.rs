@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use datum_checkout::ChangeSet;
 use datum_client::Ticket;
-use datum_core::{Command, CommitId, Holder, Offer, Workspace};
+use datum_core::{Change, ChangeKey, Command, CommitId, Holder, Offer, SessionId, Workspace};
 
 use super::site::Site;
 use super::{Station, lock};
@@ -34,7 +34,6 @@ impl Station {
         if rereads || site.bus_url.as_deref() != bus_url {
             let link = self.link_for(&site.checkout, bus_url)?;
             if link.workspace != site.link.workspace {
-                // A first commit or a first remote gives a repository another identity.
                 site.release_all()?;
             }
             if !Arc::ptr_eq(&link, &site.link) {
@@ -45,6 +44,7 @@ impl Station {
         if site.has_left() || (site.is_published && site.compared_trunks == Some(site.trunks(&before))) {
             return Ok(());
         }
+        self.moor(site)?;
         site.publish();
         if rereads || scan == Scan::JustOpened {
             site.reconcile(&before)?;
@@ -54,9 +54,14 @@ impl Station {
 }
 
 impl Site {
-    /// Reads the files again after a write.
-    pub fn rescan(&mut self) -> Result<(), Failure> {
+    /// Reads the files again after `session` wrote `path`.
+    pub fn rescan(&mut self, path: &str, session: &SessionId) -> Result<(), Failure> {
         self.checkout.refresh().map_err(Failure::new)?;
+        let view = self.link.replica.view();
+        let stated =
+            self.checkout.change_set.changes.iter().filter(|change| change.sources.iter().any(|it| it == path));
+        let is_new = |key: &ChangeKey| view.proposed(key).is_none();
+        self.makers.extend(stated.map(Change::key).filter(is_new).map(|key| (key, session.clone())));
         self.republish()
     }
 
@@ -68,18 +73,9 @@ impl Site {
         self.remember_publishing()
     }
 
-    /// Takes the clone's sessions and changes off the bus. The ticket is that of the last report.
     pub fn release_all(&mut self) -> Result<Option<Ticket>, Failure> {
-        let view = self.link.replica.view();
-        let mut last = None;
-        for holder in view.holders.keys().filter(|holder| self.owns(holder)) {
-            last = self.offer(holder.clone(), ChangeSet::default(), false)?.or(last);
-        }
-        for (session, _) in view.sessions.iter().filter(|(_, session)| self.owns(&session.holder)) {
-            last = Some(self.link.report(&self.checkout.author, Command::EndSession { session: session.clone() })?);
-        }
         self.is_published = false;
-        Ok(last)
+        self.link.release(&self.clone_id, &self.checkout.author)
     }
 
     /// A checkout that cannot be published, as when it is past a limit, is still fenced.
@@ -113,7 +109,7 @@ impl Site {
 
     fn offer(&self, holder: Holder, set: ChangeSet, checked_out: bool) -> Result<Option<Ticket>, Failure> {
         let offers = set.changes.into_iter().map(|change| {
-            let session = change.sources.iter().find_map(|source| self.writers.get(source)).cloned();
+            let session = self.makers.get(&change.key()).cloned();
             Offer { change, session }
         });
         let command = Command::PublishChanges { holder, base: set.base, checked_out, changes: offers.collect() };

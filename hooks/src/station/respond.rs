@@ -88,7 +88,7 @@ impl Response<'_> {
 
     fn start(&mut self) {
         let Some(location) = Location::find(&self.event.cwd) else { return };
-        if !lock(&self.station.clone_at(&location)).left {
+        if !lock(&self.station.clone_at(&location.common_dir)).left {
             // The visit meets the same failure, if there is one, and tells the user.
             let _ = self.station.synced_link(&location, self.run.bus_url.as_deref(), HOOK_WAIT);
         }
@@ -138,7 +138,7 @@ impl Response<'_> {
         scan: Scan,
         work: impl FnOnce(&mut Visit, &mut Answer) -> Result<Option<Ticket>, Failure>,
     ) {
-        if lock(&self.station.clone_at(location)).left {
+        if lock(&self.station.clone_at(&location.common_dir)).left {
             return;
         }
         let moment = &self.event.moment;
@@ -163,14 +163,12 @@ impl Response<'_> {
 
 impl Visit<'_> {
     fn record_write(&mut self, path: &str) -> Result<Option<Ticket>, Failure> {
-        self.conversation.wrote(self.site.root(), path);
+        self.conversation.wrote(self.site.root(), path, &self.site.checkout.change_set.base);
         self.report(Command::RecordEdit { session: self.session.clone(), path: path.to_owned() })?;
         if !self.site.checkout.is_watched(path) {
             return Ok(None);
         }
-        self.site.writers.insert(path.to_owned(), self.session.clone());
-        let rescanned = self.site.rescan();
-        self.site.writers.remove(path);
+        let rescanned = self.site.rescan(path, &self.session);
         self.look_again();
         rescanned.map(|()| self.site.last_change.take())
     }

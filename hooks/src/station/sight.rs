@@ -68,16 +68,15 @@ fn bearing_on(checkout: &Checkout, view: &Workspace) -> Vec<Arc<TrackedChange>> 
     let mut retired = HashSet::new();
     let bears = |tracked: &&Arc<TrackedChange>| {
         let change = &tracked.change;
-        let ours = ours.get(&neighbourhood(change)).map_or(&[][..], Vec::as_slice);
         if !change.retires_a_name() {
-            return !checkout.has(change) && !ours.iter().any(|own| own.has_same_subject(change));
+            let mut ours = ours.get(&neighbourhood(change)).into_iter().flatten();
+            return !checkout.has(change) && !ours.any(|own| own.has_same_subject(change));
         }
-        let is_declared_again = ours.iter().any(|own| own.redeclares(change))
-            || theirs[&neighbourhood(change)].iter().any(|other| {
-                other.change.redeclares(change)
-                    && other.home() == tracked.home()
-                    && (tracked.home().is_some() || other.state_version > tracked.state_version)
-            });
+        // Changes that were made or landed together are in no order.
+        let is_declared_again = theirs[&neighbourhood(change)].iter().any(|other| {
+            other.change.redeclares(change)
+                && (other.state == tracked.state || other.versions.workspace > tracked.versions.workspace)
+        });
         !is_declared_again && retired.insert((change.path(), change.scope.clone()))
     };
     live.iter().copied().filter(bears).cloned().collect()

@@ -7,10 +7,11 @@ use std::time::{Duration, Instant};
 
 use datum_checkout::{Checkout, Location, parse_bus_url};
 use datum_client::Ticket;
-use datum_core::{CloneId, CommitId, Holder, SessionId, digest};
+use datum_core::{ChangeKey, CloneId, CommitId, Holder, SessionId, digest};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
+use super::berth::Berth;
 use super::claims::ClaimGlobs;
 use super::link::Link;
 use super::publish::Scan;
@@ -29,6 +30,7 @@ pub(super) struct CloneRecord {
     pub left: bool,
     /// The worktrees that have something to keep alive on the bus, each with the bus URL that it was given.
     pub publishing: BTreeMap<PathBuf, Option<String>>,
+    pub berth: Option<Berth>,
 }
 
 pub(super) struct Site {
@@ -38,8 +40,8 @@ pub(super) struct Site {
     pub link: Arc<Link>,
     /// The bus URL that the last caller gave in place of the one in `datum.json`.
     pub bus_url: Option<String>,
-    /// The session that is writing each watched file, and so makes the changes that it states.
-    pub writers: HashMap<String, SessionId>,
+    /// The session whose write last made each change in this checkout.
+    pub makers: HashMap<ChangeKey, SessionId>,
     /// The bus's trunk and this clone's when they were last compared.
     pub compared_trunks: Option<(Option<CommitId>, Option<CommitId>)>,
     /// The bus has heard of the checkout as it was last read.
@@ -90,12 +92,13 @@ impl Station {
         Ok((link, is_synced))
     }
 
-    pub(super) fn clone_at(&self, location: &Location) -> Arc<Mutex<Stored<CloneRecord>>> {
-        self.clones.get(&location.common_dir, || {
-            Stored::load(&self.home, CLONES, location.common_dir.as_os_str().as_encoded_bytes(), || CloneRecord {
+    pub(super) fn clone_at(&self, common_dir: &Path) -> Arc<Mutex<Stored<CloneRecord>>> {
+        self.clones.get(&common_dir.to_owned(), || {
+            Stored::load(&self.home, CLONES, common_dir.as_os_str().as_encoded_bytes(), || CloneRecord {
                 id: CloneId::from_random(Uuid::new_v4().as_u128()),
                 left: false,
                 publishing: BTreeMap::new(),
+                berth: None,
             })
         })
     }
@@ -105,20 +108,40 @@ impl Station {
         self.link(given.as_ref().unwrap_or(&checkout.settings.bus_url), &checkout.workspace)
     }
 
-    /// Gives word of every checkout that holds a change, so that the change does not lapse.
+    /// Gives word of every checkout that holds a change, so that the change lapses only if the checkout is gone.
     pub(super) fn renew_holders(&self) {
-        let clones = stored::files(&self.home, CLONES).filter_map(|file| stored::read::<CloneRecord>(&file));
-        for (root, bus_url) in clones.flat_map(|clone| clone.publishing) {
-            let Some(location) = Location::holding(&root).filter(|location| location.root == root) else { continue };
-            if let Err(failure) = self.synced_link(&location, bus_url.as_deref(), RENEWAL_WAIT) {
-                tracing::warn!("{}: {failure}", root.display());
+        for record in stored::files(&self.home, CLONES).filter_map(|file| stored::read::<CloneRecord>(&file)) {
+            if let Err(failure) = self.renew(&record) {
+                tracing::warn!("cannot speak for the clone {}: {failure}", record.id);
             }
         }
     }
 
+    fn renew(&self, record: &CloneRecord) -> Result<(), Failure> {
+        let is_gone =
+            |berth: &&Berth| !record.publishing.is_empty() && matches!(berth.common_dir.try_exists(), Ok(false));
+        if let Some(berth) = record.berth.as_ref().filter(is_gone) {
+            let link = self.link_at(berth)?;
+            link.replica.wait_synced(RENEWAL_WAIT);
+            link.release(&record.id, &berth.author)?;
+            if link.replica.wait_synced(RENEWAL_WAIT) {
+                let clone = self.clone_at(&berth.common_dir);
+                let mut clone = lock(&clone);
+                clone.edit().publishing.clear();
+                return clone.save();
+            }
+        }
+        for (root, bus_url) in &record.publishing {
+            if let Some(location) = Location::holding(root).filter(|location| location.root == *root) {
+                self.synced_link(&location, bus_url.as_deref(), RENEWAL_WAIT)?;
+            }
+        }
+        Ok(())
+    }
+
     fn open_site(&self, location: &Location, bus_url: Option<&str>) -> Result<Site, Failure> {
         let checkout = Checkout::open(location.clone()).map_err(Failure::new)?;
-        let clone = self.clone_at(location);
+        let clone = self.clone_at(&location.common_dir);
         let clone_id = {
             let mut record = lock(&clone);
             // The id must be on disk before any event names it.
@@ -129,7 +152,7 @@ impl Station {
         Ok(Site {
             link: self.link_for(&checkout, bus_url)?,
             bus_url: bus_url.map(str::to_owned),
-            writers: HashMap::new(),
+            makers: HashMap::new(),
             compared_trunks: None,
             is_published: false,
             unpublished_because: None,

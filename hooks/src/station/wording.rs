@@ -1,7 +1,7 @@
 //! The sentences in which an agent reads of a change.
 
 use datum_contracts::{Verdict, describe_source};
-use datum_core::{ChangeState, Timestamp, TrackedChange};
+use datum_core::{ChangeState, Holder, Timestamp, TrackedChange};
 
 use super::fence::{Fault, Finding};
 use super::sight::Sight;
@@ -73,7 +73,8 @@ impl Visit<'_> {
         sentences.push(self.whereabouts(latest, has_it));
         if *outcome == Outcome::Deny {
             sentences.push(self.way_on(latest, *fault, has_it));
-            sentences.push(waiver_offer(group));
+            let when = if has_it { "To keep the old name for now" } else { "If this cannot wait for that" };
+            sentences.push(format!("{when}, run `{}`.", waive_command(group)));
         }
         sentences.join(" ")
     }
@@ -81,11 +82,18 @@ impl Visit<'_> {
     fn whereabouts(&self, tracked: &TrackedChange, has_it: bool) -> String {
         match &tracked.state {
             ChangeState::Proposed { holder } if *holder == self.holder => "The change is in this checkout.".to_owned(),
+            ChangeState::Proposed { holder } if self.is_trunk(holder) => {
+                format!("The change is in a checkout of {}, and has not landed.", text::name(holder.label()))
+            }
             ChangeState::Proposed { holder } => format!("The change is on {}, not merged.", text::name(holder.label())),
             ChangeState::Landed { branch, .. } if has_it => format!("It is on {}.", text::name(branch)),
             ChangeState::Landed { branch, .. } => format!("It is on {}, but not in this checkout.", text::name(branch)),
             ChangeState::Withdrawn { .. } => "The change is withdrawn.".to_owned(),
         }
+    }
+
+    fn is_trunk(&self, holder: &Holder) -> bool {
+        self.view.trunk.as_ref().is_some_and(|trunk| holder.branch() == Some(&trunk.branch))
     }
 
     /// How to reach passing tests in this checkout, which may not have the new name yet.
@@ -98,22 +106,21 @@ impl Visit<'_> {
         if has_it {
             return next[..1].to_uppercase() + &next[1..] + ".";
         }
-        match tracked.home().and_then(|holder| holder.branch()) {
-            _ if tracked.is_landed() => format!("Pull or rebase, then {next}."),
-            Some(branch) => {
-                format!("Merge or rebase onto {} once git has the change, then {next}.", text::name(branch))
-            }
-            None => format!("Bring the change in once it is on a branch, then {next}."),
+        let Some(home) = tracked.home() else { return format!("Pull or rebase, then {next}.") };
+        match home.branch().map(text::name) {
+            Some(branch) if self.site.owns(home) => format!("Once it is committed, merge {branch}, then {next}."),
+            Some(branch) => format!("Once it is pushed, pull {branch} from origin, then {next}."),
+            None => format!("Once it is on a branch, merge that, then {next}."),
         }
     }
 }
 
-fn waiver_offer(group: &[&Finding]) -> String {
+fn waive_command(group: &[&Finding]) -> String {
     let mut files: Vec<_> = group.iter().map(|finding| finding.path.as_str()).collect();
     files.dedup();
     // A leading dash would read as an option.
     let word = |file: &&str| shell_word(&if file.starts_with('-') { format!("./{file}") } else { (*file).to_owned() });
     let files = files.iter().take(MAX_PLACES).map(word).collect::<Vec<_>>().join(" ");
     let subject = shell_word(&text::name(&group[0].tracked.change.path()));
-    format!("If this cannot wait for that, run `datum waive {subject} {files} --why \"...\"`.")
+    format!("datum waive {subject} {files} --why \"...\"")
 }

@@ -1,0 +1,89 @@
+//! Where a clone's events go, and what follows when that changes or the clone is gone.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use datum_checkout::parse_bus_url;
+use datum_client::Ticket;
+use datum_core::{Author, CloneId, Command, Holder, Offer, WorkspaceId};
+use serde::{Deserialize, Serialize};
+
+use super::link::Link;
+use super::site::Site;
+use super::{Station, lock};
+use crate::api::Failure;
+
+/// Enough to speak for a clone without reading it.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Berth {
+    pub common_dir: PathBuf,
+    pub author: Author,
+    bus_url: String,
+    workspace: WorkspaceId,
+    /// A first commit or a first remote will give the workspace another name.
+    is_provisional: bool,
+}
+
+impl Station {
+    pub(super) fn link_at(&self, berth: &Berth) -> Result<Arc<Link>, Failure> {
+        self.link(&parse_bus_url(&berth.bus_url).map_err(Failure::new)?, &berth.workspace)
+    }
+
+    /// Records the site's berth. If its workspace has just got its lasting name, what it knew goes along.
+    pub(super) fn moor(&self, site: &Site) -> Result<(), Failure> {
+        let berth = Berth {
+            common_dir: site.checkout.location.common_dir.clone(),
+            author: site.checkout.author.clone(),
+            bus_url: site.link.url().to_string(),
+            workspace: site.link.workspace.clone(),
+            is_provisional: site.checkout.has_provisional_workspace,
+        };
+        let last = lock(&site.clone).berth.clone();
+        if last.as_ref() == Some(&berth) {
+            return Ok(());
+        }
+        if let Some(last) = last.filter(|last| last.is_provisional && last.workspace != berth.workspace) {
+            let old = self.link_at(&last)?;
+            if old.shares_bus_with(&site.link) {
+                carry_over(&old, site)?;
+            }
+            old.release(&site.clone_id, &last.author)?;
+        }
+        let mut clone = lock(&site.clone);
+        clone.edit().berth = Some(berth);
+        clone.save()
+    }
+}
+
+/// Starts a new workspace with the old one's recent decisions and landed changes.
+fn carry_over(old: &Link, site: &Site) -> Result<(), Failure> {
+    let old = old.replica.view();
+    // The folder may have been emptied, and another repository cloned into it.
+    let is_same_history = old.trunk.as_ref().is_none_or(|trunk| site.checkout.has_commit(&trunk.commit));
+    if !is_same_history || site.link.replica.view().trunk.is_some() {
+        return Ok(());
+    }
+    for recorded in old.decisions.iter() {
+        site.link.report(&recorded.by, Command::RecordDecision { decision: recorded.what.clone() })?;
+    }
+    // The baseline, which comes next, lands whatever was proposed before it and is part of it.
+    let landed = old.live_changes().into_iter().filter(|tracked| tracked.is_landed());
+    let changes = landed.map(|tracked| Offer { change: tracked.change.clone(), session: tracked.session.clone() });
+    let command =
+        Command::PublishChanges { holder: site.holder(), base: None, checked_out: true, changes: changes.collect() };
+    site.link.report_news(&site.checkout.author, command).map(drop)
+}
+
+impl Link {
+    /// Takes a clone's sessions and changes off the bus. The ticket is that of the last report.
+    pub fn release(&self, clone: &CloneId, author: &Author) -> Result<Option<Ticket>, Failure> {
+        let view = self.replica.view();
+        let is_its = |holder: &Holder| holder.clone_id() == Some(clone);
+        let holders = view.holders.keys().filter(|holder| is_its(holder)).cloned();
+        let sessions = view.sessions.iter().filter(|(_, session)| is_its(&session.holder));
+        holders
+            .map(|holder| Command::PublishChanges { holder, base: None, checked_out: false, changes: Vec::new() })
+            .chain(sessions.map(|(session, _)| Command::EndSession { session: session.clone() }))
+            .try_fold(None, |_, command| self.report(author, command).map(Some))
+    }
+}
