@@ -7,16 +7,16 @@ const IRREGULAR_PLURALS: &[(&str, &str)] =
 
 /// Words that every program combines for its own ends, so that a name made of them proves nothing.
 const EVERYDAY_WORDS: &str = "access account action active address admin age amount api app at auth author avatar \
-    background base body by cache callback can card category city class client code color config content count country \
-    created currency current customer data date day default deleted description dir disabled display due duration email \
-    enabled end error event expires external family field file first folder font for format from full given group has \
-    hash header height home host icon id ids image in index info input ip is item items key label language last length \
-    level limit line link list local login max message meta method mime min mode modified ms name new next node num \
-    number of offset old on order org output owner page parent password path per phone postal price private product \
-    profile project provider public query rate read redirect ref refresh request response result retries retry role root \
-    search secret seconds server service session short show size sort source start started state status tag target team \
-    text time timeout title to token total type unit updated uri url user valid value verified version visible width \
-    zip zone";
+    background base body by cache callback can card category city class client code color config content count \
+    country created currency current customer data date day default deleted description dir disabled display due \
+    duration email enabled end error event expires external family field file first folder font for format from full \
+    given group has hash header height home host icon id ids image in index info input ip is item items key label \
+    language last length level limit line link list local login max message meta method mime min mode modified ms \
+    name new next node num number of offset old on order org output owner page parent password path per phone postal \
+    price private product profile project provider public query rate read redirect ref refresh request response \
+    result retries retry role root search secret seconds server service session short show size sort source start \
+    started state status tag target team text time timeout title to token total type unit updated uri url user valid \
+    value verified version visible width zip zone";
 
 /// The lower-case words of `contactEmail`, `contact_email` or `HTTPStatus`.
 pub(crate) fn words(name: &str) -> Vec<String> {

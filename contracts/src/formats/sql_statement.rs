@@ -35,13 +35,23 @@ pub(super) fn steps(tokens: &[Token]) -> Result<Vec<Step>, &'static str> {
     if cursor.eat("create") {
         let is_temporary = cursor.0.iter().take(3).any(|token| token.is("temp temporary"));
         cursor.skip("or replace global local temp temporary unlogged foreign");
+        if cursor.eat("view") {
+            cursor.skip("if not exists");
+            return Ok(cursor.table().map(|table| Step { table, action: Action::CreateView }).into_iter().collect());
+        }
         if cursor.eat("table") { create(cursor, is_temporary).ok_or(UNFINISHED) } else { Ok(Vec::new()) }
-    } else if cursor.eat("alter") && cursor.eat("table") {
-        alter(cursor).ok_or(UNFINISHED)
-    } else if cursor.eat("drop") && cursor.eat("table") {
+    } else if cursor.eat("alter") {
+        if cursor.eat("table") { alter(cursor).ok_or(UNFINISHED) } else { Ok(Vec::new()) }
+    } else if cursor.eat("drop") {
+        let is_view = cursor.eat("view");
+        if !is_view && !cursor.eat("table") {
+            return Ok(Vec::new());
+        }
         cursor.skip("if exists");
         let tables = parts(cursor.0).filter_map(|part| Cursor(part).table());
-        Ok(tables.map(|table| Step { table, action: Action::DropTable }).collect())
+        Ok(tables
+            .map(|table| Step { table, action: if is_view { Action::DropView } else { Action::DropTable } })
+            .collect())
     } else if cursor.eat("rename") && cursor.eat("table") {
         let rename = |part| {
             let mut part = Cursor(part);

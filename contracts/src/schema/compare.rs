@@ -117,7 +117,8 @@ impl<'a, T: Named> Pairing<'a, T> {
 pub(super) fn differences(base: &Layer, head: &Layer) -> Vec<Difference> {
     let is_new = |table: &&Table| !base.tables.contains_key(&key(&table.name)) && table.past.names.is_empty();
     let altered = head.tables.values().filter(|table| table.is_assumed).filter(is_new).map(|table| &*table.name);
-    let removed = assumed(&base.gone, &head.gone).filter(|name| !base.tables.contains_key(&key(name)));
+    let removed = assumed(&base.gone, &head.gone)
+        .filter(|name| [base, head].iter().all(|layer| !layer.tables.contains_key(&key(name))));
     let unseen: Vec<_> = altered.chain(removed).map(Table::assumed).collect();
     let mut tables = Pairing::new(base.tables.values().chain(&unseen).collect(), head.tables.values().collect());
 

@@ -141,15 +141,10 @@ impl Database {
                 base.find(table, None).is_some() && !self.layers.iter().any(moved_here)
             }
             ChangeKind::Renamed { .. } | ChangeKind::Dropped if !difference.is_stated => {
-                base.find(table, column).is_some() || self.keeps_alias(difference)
+                base.find(table, column).is_some() || keeps_alias(difference)
             }
             _ => true,
         }
-    }
-
-    fn keeps_alias(&self, difference: &Difference) -> bool {
-        let subject = difference.column.as_ref().unwrap_or(&difference.table);
-        matches!(&difference.kind, ChangeKind::Renamed { to } if !to.aliases.is_empty() && to.aliases == subject.aliases)
     }
 
     /// The project that a change is confined to, when another project has its own table of that name.
@@ -207,6 +202,12 @@ impl Database {
         let Some(column) = column else { return Some(&contract.name) };
         contract.members.iter().map(|member| &member.name).find(|name| name.name.eq_ignore_ascii_case(&column.name))
     }
+}
+
+fn keeps_alias(difference: &Difference) -> bool {
+    let subject = difference.column.as_ref().unwrap_or(&difference.table);
+    let ChangeKind::Renamed { to } = &difference.kind else { return false };
+    !to.aliases.is_empty() && to.aliases == subject.aliases
 }
 
 /// Leaves out the addition that one layer reports where another knows of a rename.

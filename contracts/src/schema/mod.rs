@@ -34,6 +34,9 @@ pub(crate) enum Action {
         is_temporary: bool,
     },
     DropTable,
+    /// Counts only where it keeps the name of a table alive.
+    CreateView,
+    DropView,
     RenameTable(String),
     AddColumn(Column),
     DropColumn(String),

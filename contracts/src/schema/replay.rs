@@ -36,6 +36,12 @@ impl Layer {
                     self.tables.insert(key(table), created);
                 }
             }
+            Action::CreateView if self.gone.get(table).is_some() => {
+                let view = Table { past: fresh(origin), is_partial: true, ..Table::named(table) };
+                self.tables.entry(key(table)).or_insert(view);
+            }
+            Action::DropView if self.tables.contains_key(&key(table)) => drop(self.take(table, origin)),
+            Action::CreateView | Action::DropView => {}
             Action::DropTable => drop(self.take(table, origin)),
             Action::RenameTable(to) => {
                 let Some(mut renamed) = self.take(table, origin) else { return };

@@ -8,10 +8,10 @@ use super::lex::{Kind, Token, lex, table_name};
 
 /// Never the name of a column or an alias, unless quoted.
 pub(super) const RESERVED: &str = "select from where and or not on as by set into values join left right inner outer \
-    full cross natural lateral using group order having limit offset fetch union intersect except all distinct case when \
-    then else end is null in like ilike between exists returning with recursive insert update delete for asc desc \
-    window over partition table add drop rename alter change modify column to if only do conflict default true false \
-    references constraint check unique primary foreign create of any some interval force use tablesample";
+    full cross natural lateral using group order having limit offset fetch union intersect except all distinct case \
+    when then else end is null in like ilike between exists returning with recursive insert update delete for asc \
+    desc window over partition table add drop rename alter change modify column to if only do conflict default true \
+    false references constraint check unique primary foreign create of any some interval force use tablesample";
 /// How far a name is followed through nested queries, and how many tables one of them may bring.
 const MOST_LEVELS: usize = 8;
 const MOST_SOURCES: usize = 64;
@@ -169,7 +169,7 @@ impl<'a> Query<'a> {
         let hands_on = |inner: &Scope| inner.selects_all && !is_named(&inner.outputs) || is_named(&inner.selected);
         let mut sources = Vec::new();
         for (source, inner) in self.scopes[scope].sources.iter().take(MOST_SOURCES) {
-            match inner.filter(|&inner| level < 2 && hands_on(&self.scopes[inner])) {
+            match inner.filter(|&inner| level < 2 && self.scopes.get(inner).is_some_and(hands_on)) {
                 _ if sources.len() >= MOST_SOURCES => break,
                 Some(inner) => {
                     let renamed = |inner| Source { alias: source.alias.clone(), ..inner };
@@ -426,6 +426,9 @@ impl<'a> Query<'a> {
     /// A name straight after a value is that value's alias.
     fn follows_value(&self, at: usize) -> bool {
         let Some(before) = at.checked_sub(1).map(|before| self.tokens[before]) else { return false };
+        if before.kind == Kind::Hole {
+            return self.frame.clause == "select" && self.is(at + 1, ", from");
+        }
         let is_modifier =
             || self.tokens[..at].iter().rev().take(12).take_while(|t| !t.is("select")).any(|t| t.is("on top"));
         let is_value =

@@ -31,8 +31,11 @@ pub(super) const BUILT_IN_MODULES: &str = "assert buffer constants crypto domain
 
 /// Values from another system or layer. Nothing reached through them is one of our rows.
 pub(super) const OUTSIDE: &str = "body payload headers params searchParams cookies env claims jwt decoded formData \
-    fetch axios stripe octokit github gitlab slack discord clerk clerkClient auth0 okta cognito twilio resend sendgrid \
-    mailchimp openai anthropic firebase firestore shopify hubspot intercom posthog analytics Sentry google s3 redis trpc";
+    fetch axios stripe octokit github gitlab slack discord clerk clerkClient auth0 okta cognito twilio resend \
+    sendgrid mailchimp openai anthropic firebase firestore shopify hubspot intercom posthog analytics Sentry google \
+    s3 redis trpc";
+/// How the names of types for such values end.
+pub(super) const WIRE_TYPES: &str = "body payload";
 /// What is called on a route of an RPC client, whose path may read like a table and a column.
 pub(super) const ROUTE_HOOKS: &str = "useQuery useSuspenseQuery useInfiniteQuery useMutation mutate queryOptions";
 /// The parts of a client that are no tables.
@@ -197,11 +200,11 @@ const METHODS: &[Method] = {
         ),
         method("createQueryBuilder", Alias, None, None),
         method(
-            "where andWhere orWhere whereNot orWhereNot whereIn orWhereIn whereNotIn whereNull orWhereNull whereNotNull \
-             orWhereNotNull whereBetween whereLike whereILike orWhereLike orWhereILike whereRaw andWhereRaw orWhereRaw \
-             having havingRaw orderBy addOrderBy orderByRaw groupByRaw addGroupBy addSelect set get increment decrement \
-             pluck count countDistinct sum avg min max eq neq gt gte lt lte like ilike is in not contains order \
-             textSearch match ref eb getDataValue setDataValue",
+            "where andWhere orWhere whereNot orWhereNot whereIn orWhereIn whereNotIn whereNull orWhereNull \
+             whereNotNull orWhereNotNull whereBetween whereLike whereILike orWhereLike orWhereILike whereRaw \
+             andWhereRaw orWhereRaw having havingRaw orderBy addOrderBy orderByRaw groupByRaw addGroupBy addSelect \
+             set get increment decrement pluck count countDistinct sum avg min max eq neq gt gte lt lte like ilike \
+             is in not contains order textSearch match ref eb getDataValue setDataValue",
             Nothing,
             First,
             First,
@@ -215,10 +218,10 @@ const METHODS: &[Method] = {
         ),
         method("values patch doUpdateSet onConflictDoUpdate onDuplicateKeyUpdate push unshift", Nothing, None, First),
         method(
-            "limit offset take skip range single maybeSingle execute executeTakeFirst executeTakeFirstOrThrow selectAll \
-             returningAll getOne getOneOrFail getMany query findById withGraphFetched transacting forUpdate clone \
-             modify scope unscoped reload toJSON all filter findLast sort toSorted slice reverse concat at pop shift \
-             catch finally $dynamic throwOnError returns",
+            "limit offset take skip range single maybeSingle execute executeTakeFirst executeTakeFirstOrThrow \
+             selectAll returningAll getOne getOneOrFail getMany query findById withGraphFetched transacting \
+             forUpdate clone modify scope unscoped reload toJSON all filter findLast sort toSorted slice reverse \
+             concat at pop shift catch finally $dynamic throwOnError returns",
             Nothing,
             None,
             None,

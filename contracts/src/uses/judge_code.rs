@@ -73,12 +73,16 @@ impl Judge<'_> {
             return self.conclude(Refers::No, "it is an option of the call");
         }
         let is_free_key = member.access != Access::Read && matches!(rows.stance, Stance::Value | Stance::Property);
+        let namesake = self.resolver.nouns.namesake(&self.change.owner.name).filter(|other| other.has(self.word));
         let certainty = match rows.certainty {
-            Certainty::Named if is_free_key => Certainty::Hinted,
+            Certainty::Named if is_free_key || namesake.is_some() => Certainty::Hinted,
             certainty => certainty,
         };
         match (self.among(&rows.sources), certainty) {
             (Refers::No, Certainty::Declared) => self.conclude(Refers::No, "the change is to another table"),
+            (Refers::No, _) if self.is_namesake_of(rows) => {
+                self.conclude(Refers::Perhaps, "but the name also fits the changed table")
+            }
             (Refers::No, _) if self.is_telling() && member.access == Access::Read => {
                 self.conclude(Refers::Perhaps, "but only the changed table has such a name")
             }
@@ -107,6 +111,11 @@ impl Judge<'_> {
             }
             _ => self.conclude(Refers::No, "nothing ties it to a table"),
         }
+    }
+
+    fn is_namesake_of(&self, rows: &Rows) -> bool {
+        let tables = rows.sources.iter().filter_map(|source| source.table.as_deref());
+        tables.filter_map(|table| self.resolver.nouns.namesake(table)).any(|namesake| self.is_changed(namesake))
     }
 
     /// Whether the name alone points at the changed table.

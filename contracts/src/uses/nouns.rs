@@ -49,6 +49,13 @@ impl Entity {
         self.members.contains_key(&fold(member))
     }
 
+    /// Whether it has a foreign key to `other`, or a column named like one.
+    fn leads_to(&self, other: &Self) -> bool {
+        let is_named_for = |stem: &String| self.members.contains_key(&format!("{stem}id"));
+        self.members.values().flatten().any(|target| *target == other.table)
+            || other_numbers(&fold(&other.table)).iter().any(is_named_for)
+    }
+
     /// The table that a relation leads to. A foreign key `author_id` implies the relation `author`.
     pub fn relation(&self, member: &str) -> Option<&str> {
         let member = fold(member);
@@ -143,6 +150,25 @@ impl Nouns {
         self.nouns.get(&fold(name)).map(|&at| &self.entities[at])
     }
 
+    /// The table behind a relation that no schema declares, such as the `posts` of `user.posts`.
+    pub fn neighbour(&self, from: &Entity, name: &str) -> Option<(&Entity, Certainty)> {
+        let owner = fold(unqualified(&from.table));
+        let mut stems = other_numbers(&owner).into_iter().chain([owner]);
+        if let Some(compound) = stems.find_map(|stem| self.noun(&format!("{stem}{name}"))) {
+            return Some((compound, Certainty::Hinted));
+        }
+        let entity = self.noun(name)?;
+        let is_linked = entity.leads_to(from) || from.leads_to(entity);
+        Some((entity, if is_linked { Certainty::Named } else { Certainty::Hinted }))
+    }
+
+    /// `files` for `chat_files`: a variable named for the one may well hold rows of the other.
+    pub fn namesake(&self, table: &str) -> Option<&Entity> {
+        let words = words(unqualified(table));
+        let namesake = (1..words.len()).find_map(|start| self.noun(&words[start..].concat()));
+        namesake.filter(|namesake| namesake.table != table)
+    }
+
     pub fn is_shared(&self, member: &str) -> bool {
         self.owners.get(&fold(member)).is_some_and(|&owners| owners > 1)
     }
@@ -150,7 +176,11 @@ impl Nouns {
     /// The table that a variable of this name holds rows of.
     pub fn of_variable(&self, name: &str) -> Option<(&Entity, Certainty)> {
         let by_relation = || self.table(self.relations.get(&fold(name))?.as_ref()?);
-        self.of_words(&words_of(name)).or_else(|| Some((by_relation()?, Certainty::Hinted)))
+        let words = words_of(name);
+        // `usersByTeam` is an index, whose keys are no columns.
+        let most = if words.iter().any(|word| word == "by") { Certainty::Hinted } else { Certainty::Named };
+        let by_name = self.of_words(&words).map(|(entity, certainty)| (entity, certainty.min(most)));
+        by_name.or_else(|| Some((by_relation()?, Certainty::Hinted)))
     }
 
     /// The table that a function such as `findUserById` is about.

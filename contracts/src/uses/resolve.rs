@@ -5,7 +5,7 @@ use datum_core::{ContractId, ContractKind, Surface};
 use super::frameworks::{
     CALLABLE_CLIENTS, CLIENT_GETTERS, CLIENT_PARTS, CLIENT_SERVICES, CLIENT_TYPES, CLIENTS, COLUMN_LISTS,
     COLUMN_OPTIONS, DATA_PACKAGES, Method, NESTED_CALLS, NEUTRAL_PACKAGES, NOT_ROWS, OUTSIDE, OWN_MODULE_WORDS, Opens,
-    ROUTE_HOOKS, ROW_HOLDERS, TELLING_OPTIONS, WORKSPACE_RANGES, WRAPPING_CLIENTS, is_built_in, package_of,
+    ROUTE_HOOKS, ROW_HOLDERS, TELLING_OPTIONS, WIRE_TYPES, WORKSPACE_RANGES, WRAPPING_CLIENTS, is_built_in, package_of,
 };
 use super::nouns::{Certainty, Entity, Nouns};
 use super::site::{Link, Operand, Trail};
@@ -211,6 +211,7 @@ impl Resolver<'_> {
             _ if listed(CLIENTS, name) || listed(CLIENT_TYPES, name) => Owner::Client,
             (_, Some((entity, certainty))) => Rows::of(&entity.table, certainty, Stance::Value),
             (Owner::Client, None) => Owner::Client,
+            (_, None) if words(name).last().is_some_and(|last| listed(WIRE_TYPES, last)) => Owner::Outside,
             (_, None) => Owner::Other,
         }
     }
@@ -245,6 +246,10 @@ impl Resolver<'_> {
                     Owner::Other
                 } else if listed(ROW_HOLDERS, name) || listed(COLUMN_OPTIONS, name) {
                     Owner::Rows(rows)
+                } else if let Some((related, certainty)) = entity.and_then(|entity| self.nouns.neighbour(entity, name))
+                    && rows.certainty >= Certainty::Named
+                {
+                    Rows::of(&related.table, certainty, Stance::Value)
                 } else {
                     self.name(
                         if rows.certainty == Certainty::Doubted { Owner::Other } else { Owner::Unknown },
@@ -377,8 +382,10 @@ impl Resolver<'_> {
             Owner::Other
         } else if key.contains('_') && key.split('_').all(|part| entity.is_some_and(|entity| entity.has(part))) {
             rows.with(Stance::Columns)
-        } else if let Some(related) = self.nouns.noun(key).filter(|_| rows.stance != Stance::Value) {
-            Rows::of(&related.table, rows.certainty.min(Certainty::Named), Stance::Options)
+        } else if let Some((related, certainty)) = entity.and_then(|entity| self.nouns.neighbour(entity, key))
+            && rows.stance != Stance::Value
+        {
+            Rows::of(&related.table, rows.certainty.min(certainty), Stance::Options)
         } else {
             hint(Certainty::Hinted)
         }

@@ -34,12 +34,15 @@ fn every_dialect_spells_the_same_rename() {
         "ALTER TABLE posts RENAME COLUMN title TO headline;",
         "alter table Posts rename Title to headline",
         "\u{feff}ALTER TABLE IF EXISTS ONLY public.\"posts\"\r\n  RENAME COLUMN \"title\" TO \"headline\";\r\n",
-        "ALTER TABLE `posts` CHANGE `title` `headline` VARCHAR(120) CHARACTER SET utf8mb4 NOT NULL, ALGORITHM=INPLACE;",
+        "ALTER TABLE `posts` CHANGE `title` `headline` VARCHAR(120) CHARACTER SET utf8mb4 \
+             NOT NULL, ALGORITHM=INPLACE;",
         "ALTER TABLE [posts] RENAME COLUMN [title] TO [headline];",
-        "DELIMITER $$\nCREATE PROCEDURE p() BEGIN SELECT 1; END $$\nCALL p() $$\nDELIMITER ;\nALTER TABLE posts RENAME title TO headline;",
+        "DELIMITER $$\nCREATE PROCEDURE p() BEGIN SELECT 1; \
+             END $$\nCALL p() $$\nDELIMITER ;\nALTER TABLE posts RENAME title TO headline;",
         "VACUUM (WHATEVER) posts AT ONCE; ALTER TABLE posts RENAME title TO headline;",
         "DO $do$ BEGIN IF EXISTS (SELECT 1) THEN ALTER TABLE posts RENAME title TO headline; END IF; END $do$;",
-        "-- +goose Up\nALTER TABLE posts RENAME title TO headline;\n-- +goose Down\nALTER TABLE posts RENAME headline TO title;",
+        "-- +goose Up\nALTER TABLE posts RENAME title TO headline;\n-- +goose Down\nALTER \
+             TABLE posts RENAME headline TO title;",
         "-- migrate:up\nALTER TABLE posts RENAME title TO headline;\n-- migrate:down\nDROP TABLE posts;",
         "-- +migrate Down\nDROP TABLE posts;\n-- +migrate Up\nALTER TABLE posts RENAME title TO headline;",
         "ALTER TABLE posts RENAME title TO caption; ALTER TABLE posts RENAME caption TO headline;",
@@ -71,6 +74,12 @@ fn statements_become_changes() {
         ("ALTER TABLE posts RENAME TO articles;", &["db.posts is now articles"]),
         ("RENAME TABLE posts TO articles;", &["db.posts is now articles"]),
         ("DROP TABLE IF EXISTS posts CASCADE;", &["db.posts was dropped"]),
+        (
+            "ALTER TABLE posts RENAME TO articles; CREATE VIEW posts AS SELECT * FROM articles;",
+            &["db.articles was added"],
+        ),
+        ("DROP TABLE posts; CREATE VIEW posts AS SELECT 1; DROP VIEW posts, other;", &["db.posts was dropped"]),
+        ("DROP TABLE IF EXISTS tags; CREATE TABLE tags (id int);", &["db.tags was added"]),
         ("CREATE TABLE auth.posts (id int);", &["db.auth.posts was added"]),
         ("ALTER TABLE legacy RENAME COLUMN a TO b;", &["db.legacy.a is now b"]),
         (

@@ -5,54 +5,12 @@ use proptest::test_runner::RngSeed;
 
 use crate::support::{changes, edited, kind_of, shop, snapshot};
 
+#[rustfmt::skip]
 const PIECES: &[&str] = &[
-    "email",
-    "users",
-    "user",
-    "coupons",
-    "SELECT ",
-    " FROM ",
-    "ALTER TABLE ",
-    "CREATE TABLE ",
-    " RENAME ",
-    " TO ",
-    "DO ",
-    " REFERENCES ",
-    "model ",
-    "\nconst ",
-    "\nimport ",
-    "=>",
-    "$$",
-    "${",
-    "<<~SQL",
-    "--",
-    "//",
-    "/*",
-    "*/",
-    "\\",
-    "\n",
-    " ",
-    "é",
-    "\u{feff}",
-    "'",
-    "\"",
-    "`",
-    "(",
-    ")",
-    "{",
-    "}",
-    "[",
-    "]",
-    ".",
-    ",",
-    ";",
-    ":",
-    "=",
-    "+",
-    "#",
-    "@",
-    "?",
-    "<",
+    "email", "users", "user", "coupons", "SELECT ", " FROM ", "ALTER TABLE ", "CREATE TABLE ", " RENAME ", " TO ",
+    "DO ", "WITH ", " AS ", "INSERT INTO ", "UPDATE ", " DROP ", "WITH a FROM a WHERE email", " REFERENCES ", "model ",
+    "\nconst ", "\nimport ", "=>", "$$", "${", "<<~SQL", "--", "//", "/*", "*/", "\\", "\n", " ", "é", "\u{feff}", "'",
+    "\"", "`", "(", ")", "{", "}", "[", "]", ".", ",", ";", ":", "=", "+", "#", "@", "?", "<",
 ];
 
 fn config(cases: u32) -> ProptestConfig {
@@ -96,11 +54,13 @@ proptest! {
         let (old, new) = (format!("CREATE TABLE t (c0 int, c1 int, c2 int); {}", old.concat()), new.concat());
         let (base, edits) = ([("migrations/1.sql", old.as_str())], [("migrations/2.sql", new.as_str())]);
         let names = |snapshot: &Snapshot| -> Vec<String> {
-            snapshot.surface().contracts.values().flat_map(|table| &table.members).map(|m| m.name.name.clone()).collect()
+            let members = snapshot.surface().contracts.values().flat_map(|table| &table.members);
+            members.map(|member| member.name.name.clone()).collect()
         };
         let (before, head, changes) = (snapshot(&base), edited(&base, &edits), changes(&base, &edits));
         prop_assert_eq!(names(&head), columns.iter().map(|name| format!("c{name}")).collect::<Vec<_>>());
-        prop_assert!(changes.iter().all(|change| head.surface().reflects(change) && !before.surface().reflects(change)));
+        prop_assert!(changes.iter().all(|change| head.surface().reflects(change)));
+        prop_assert!(!changes.iter().any(|change| before.surface().reflects(change)));
         for name in names(&before).iter().filter(|name| !names(&head).contains(name)) {
             prop_assert!(changes.iter().any(|change| change.retires_a_name() && change.subject().name == *name));
         }
@@ -122,7 +82,8 @@ proptest! {
         for path in ["a.ts", "a.jsx", "a.sql", "a.rb", "a.go"] {
             let uses = FINDER.uses(path, &text);
             for found in &uses {
-                prop_assert!(text.split('\n').nth(found.line as usize - 1).is_some_and(|line| line.contains(&found.name)));
+                let line = text.split('\n').nth(found.line as usize - 1);
+                prop_assert!(line.is_some_and(|line| line.contains(&found.name)));
             }
             prop_assert_eq!(FINDER.added_uses(path, &text, &text), []);
             prop_assert!(FINDER.added_uses(path, &other, &text).iter().all(|added| uses.contains(added)));

@@ -64,7 +64,8 @@ fn options_that_are_not_understood_cost_no_column() {
 
 #[test]
 fn prisma_models_merge_with_migrations_across_files() {
-    let post = "\u{feff}model Post {\r\n  id Int @id // {\r\n  authorId Int @map(\"author_id\")\r\n  meta Json @default(\"{}\")\r\n  \
+    let post = "\u{feff}model Post {\r\n  id Int @id // {\r\n  \
+        authorId Int @map(\"author_id\")\r\n  meta Json @default(\"{}\")\r\n  \
         author User @relation(\r\n    fields: [authorId], references: [id])\r\n  @@map(\"posts\")\r\n}\r\n";
     let files = [
         ("prisma/post.prisma", post),

@@ -6,7 +6,8 @@ use datum_core::{Change, ContractKind};
 pub type Files<'a> = &'a [(&'a str, &'a str)];
 
 pub const START: &str = "
-CREATE TABLE users (id serial PRIMARY KEY, email text NOT NULL, nickname text, gravatar_hash text, team_id int REFERENCES teams);
+CREATE TABLE users (id serial PRIMARY KEY, email text NOT NULL, nickname text,
+    gravatar_hash text, team_id int REFERENCES teams);
 CREATE TABLE invites (id serial PRIMARY KEY, email text NOT NULL, sender_id int REFERENCES users (id));
 CREATE TABLE teams (id serial PRIMARY KEY, name text);
 CREATE TABLE coupons (id serial PRIMARY KEY, code text);

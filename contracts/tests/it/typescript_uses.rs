@@ -47,15 +47,18 @@ fn prisma_calls() {
             "prisma.user.createMany({ data: rows.map((row) => ({ email: row.address })) });",
             "prisma.user.groupBy({ by: ['email'] });",
             "function f(q) { const where = { email: q }; return prisma.user.count({ where }); }",
-            "function f(q) { const changes = {}; changes.email = q; return prisma.user.update({ data: changes }); }",
+            "function f(q) { const changes = {}; changes.email = q; \
+             return prisma.user.update({ data: changes }); }",
             "const filter: Prisma.UserWhereInput = { email: q };",
             "const row = await prisma.user.findUniqueOrThrow({ where: { id } });\nsend(row?.email);",
             "async function f() { const { email: to } = await prisma.user.findFirst(); }",
             "async function f() { const found = await prisma.invite.findFirst(); return found.sender.email; }",
-            "async function f() { const [a, b] = await Promise.all([prisma.invite.findMany(), prisma.user.findMany()]); return b[0].email; }",
+            "async function f() { const [a, b] = await Promise.all([prisma.invite.findMany(), \
+             prisma.user.findMany()]); return b[0].email; }",
             "async function f() { let row; row = await prisma.user.findFirst(); return row!.email; }",
             "async function f() { for (const row of await prisma.user.findMany()) send(row.email); }",
-            "const load = () => prisma.user.findMany();\nexport const all = async () => (await load()).map((x) => x.email);",
+            "const load = () => prisma.user.findMany();\nexport const all = async () => (await \
+             load()).map((x) => x.email);",
         ],
     );
     expect(
@@ -134,11 +137,13 @@ fn query_builders() {
             "supabase.from('users').select('id, email');",
             "supabase.from('invites').select('id, users!inner(email)');",
             "supabase.from('users').update({ nickname }).eq('email', address);",
-            "async function f() { const { data } = await supabase.from('users').select().single(); return data.email; }",
+            "async function f() { const { data } = await supabase.from('users').select().single(); \
+             return data.email; }",
             "User.findAll({ attributes: ['id', 'email'] });",
             "models.User.findOne({ where: { [Op.or]: [{ email }] } });",
             "Invite.findAll({ include: [{ model: User, where: { email } }] });",
-            "class A { constructor(private repo: Repository<User>) {} f(email) { return this.repo.findOneBy({ email }); } }",
+            "class A { constructor(private repo: Repository<User>) {} f(email) { return \
+             this.repo.findOneBy({ email }); } }",
             "this.userRepository.createQueryBuilder('u').where('u.email = :address', { address });",
             "manager.find(User, { where: { email } });",
             "knex('coupons').del();",
@@ -155,8 +160,10 @@ fn query_builders() {
             "knex('users').select('contact_email as email');",
             "knex('users').select({ email: 'contact_email' });",
             "knex('users').join('invites', 'sender_id', 'users.id').select('invites.email');",
-            "async function f() { const user = await knex('users').first('contact_email as email'); return user.email; }",
-            "async function f() { const [user] = await db.select({ email: users.contactEmail }).from(users); return user.email; }",
+            "async function f() { const user = await knex('users').first('contact_email as email'); \
+             return user.email; }",
+            "async function f() { const [user] = await db.select({ email: users.contactEmail }).from(users); \
+             return user.email; }",
             "supabase.from('users').select('id, invites(email)');",
             "supabase.from('users').select('email:contact_email');",
             "supabase.auth.signInWithPassword({ email, password });",
@@ -183,7 +190,8 @@ fn sql_in_strings() {
             "const q = ['SELECT email', 'FROM users'].join(' ');",
             "const rows = await sql<Row[]>`\n  SELECT ${columns} FROM users u\n  WHERE u.email = ${address}`;",
             "q += ' AND users.email = ?';",
-            "async function f() { const { rows } = await pool.query('SELECT * FROM users'); return rows[0].email; }",
+            "async function f() { const { rows } = await pool.query('SELECT * FROM users'); \
+             return rows[0].email; }",
             "const row = db.prepare('SELECT * FROM users WHERE id = ?').get(id);\nsend(row.gravatarHash);",
         ],
     );
@@ -194,11 +202,13 @@ fn sql_in_strings() {
         &[
             "db.query(`SELECT id FROM users WHERE contact_email = ${email}`);",
             "db.query('SELECT email FROM invites');",
+            "db.query(`SELECT ${column} email FROM users`);",
             "const label = 'Select email from users';",
             "const hint = 'select an email from users you know';",
             "it('select email from users', () => {});",
             "const key = t('users.email'); const path = '/users/email';",
-            "async function f() { const { rows } = await pool.query('SELECT contact_email AS email FROM users'); return rows[0].email; }",
+            "async function f() { const { rows } = await pool.query('SELECT contact_email AS \
+             email FROM users'); return rows[0].email; }",
         ],
     );
     expect(&shop(), PATH, Unclear, &["db.query(`SELECT email FROM ${table}`);", "q += ' AND email = ?';"]);
@@ -217,7 +227,8 @@ fn receivers_and_types() {
             "const list = users.filter(Boolean).map(({ email }) => email);",
             "const Card = ({ owner }: { owner: User }) => <p>{owner.email}</p>;",
             "import type { User as Person } from '../models';\nconst to = (p: Person | null) => p?.email;",
-            "interface Props { people: User[] }\nexport const List: React.FC<Props> = ({ people }) => people.map((p) => p.email);",
+            "interface Props { people: User[] }\nexport const List: React.FC<Props> = ({ people \
+             }) => people.map((p) => p.email);",
             "function f() { const [me] = useState<User | null>(null); return me.email; }",
             "const blank: Partial<User> = { email: '' };",
             "function make(): User { return { id: 1, email: '' }; }",
@@ -259,11 +270,15 @@ fn receivers_and_types() {
             "send(githubUser.email);",
             "send(session.user.email);",
             "import { User } from 'firebase/auth';\nconst to = (user: User) => user.email;",
-            "import { useUser } from '@auth0/nextjs-auth0';\nfunction f() { const { user } = useUser(); return user.email; }",
+            "import { useUser } from '@auth0/nextjs-auth0';\nfunction f() { const { user } = useUser(); \
+             return user.email; }",
             "async function f() { const { data: { user } } = await supabase.auth.getUser(); return user.email; }",
             "const to = (user: GoogleProfile) => user.email;",
             "api.users.create({ email });",
             "createUser({ email });",
+            "send(usersByChannel.email);",
+            "const to = ({ user }: SignupBody) => user.email;",
+            "interface User { email: string }\nconst add = (all: User[]) => all.push({ email });",
             "const user = { email: 'a' };",
             "type Draft = Optional<User, 'email'>;",
             "interface User { id: number; email: string }",
@@ -306,6 +321,17 @@ fn built_in_properties_are_not_columns() {
             "const reply = await axios.get<Job>(url); check(reply.data.status);",
         ],
     );
+}
+
+#[test]
+fn a_name_that_fits_two_tables_is_unclear() {
+    let base =
+        "CREATE TABLE chats (id int); CREATE TABLE files (name text); CREATE TABLE pins (chat_id int, name text);
+        CREATE TABLE chat_files (chat_id int, name text);";
+    let after = |sql| finder(&[("migrations/1.sql", base)], &[("migrations/2.sql", sql)]);
+    expect(&after("ALTER TABLE chat_files DROP name;"), PATH, Unclear, &["chatFiles[0].name;", "chat.files[0].name;"]);
+    expect(&after("ALTER TABLE files DROP name;"), PATH, Unclear, &["chat.files[0].name;"]);
+    expect(&after("ALTER TABLE pins DROP name;"), PATH, Stale, &["chat.pins[0].name;"]);
 }
 
 #[test]

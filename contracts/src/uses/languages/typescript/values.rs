@@ -136,7 +136,10 @@ impl<'t> Tracer<'t, '_> {
 
     /// The trail to a call, with the tables that later calls of its chain bring in.
     pub(super) fn whole_query(&self, call: Node<'t>) -> Trail {
-        let mut trail = self.deeper(|| self.called(call)).trail;
+        let Traced { mut trail, shape, .. } = self.deeper(|| self.called(call));
+        trail.extend(
+            shape.filter(|shape| matches!(shape.kind(), "interface_body" | "object_type")).map(|_| Link::Declares),
+        );
         let next = |call: &Node<'t>| call.parent().filter(|_| call.role() == "object")?.parent();
         for later in std::iter::successors(Some(call), next).skip(1).take(MOST_DEPTH) {
             let Some((_, method)) = callee(later) else { break };
