@@ -102,7 +102,7 @@ fn check_bus(Overview { bus_url, link, root, .. }: &Overview, context: &Context)
     if link.connected {
         return Finding::ok("bus", format!("the bus at {bus_url} is reachable"));
     }
-    let fix = if parse_bus_url(&bus_url).is_ok_and(|url| solo::address(&url).is_some()) {
+    let fix = if parse_bus_url(bus_url).is_ok_and(|url| solo::address(&url).is_some()) {
         RESTART.to_owned()
     } else if context.bus_url.is_some() {
         "unset DATUM_BUS_URL".to_owned()
