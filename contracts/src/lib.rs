@@ -4,6 +4,7 @@
 //! give the changes between them. A [`Finder`] says where source text uses what has changed.
 //! Nothing here does I/O, reads a clock or draws a random number.
 
+mod bounds;
 mod formats;
 mod migration;
 mod names;

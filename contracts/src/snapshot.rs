@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use datum_core::{Change, ChangeKind, Contract, ContractId, ContractKind, Member, Name, Surface};
 
+use crate::bounds::{fit_change, fit_contract};
 use crate::formats::{Content, Reading};
 use crate::schema::Database;
 use crate::text::folder;
@@ -51,6 +52,8 @@ impl Snapshot {
                 None => contract.value = value,
             }
         }
+        let contracts =
+            contracts.into_iter().filter_map(|(id, contract)| Some((id, fit_contract(contract)?))).collect();
         Self { surface: Arc::new(Surface { contracts }), ..snapshot }
     }
 
@@ -59,8 +62,10 @@ impl Snapshot {
     }
 
     /// What this state does to `base`. A chain of renames is one change, and one that is undone is none.
+    ///
+    /// Last come the names that one new migration gave and a later one retired: others may have built on them.
     pub fn changes_since(&self, base: &Self) -> Vec<Change> {
-        let mut changes = self.database.changes_since(&base.database);
+        let (mut changes, interim) = self.database.changes_since(&base.database);
         for place @ (id, scope) in self.values.keys().chain(base.values.keys()).collect::<BTreeSet<_>>() {
             let (kind, value) = match (base.values.get(place), self.values.get(place)) {
                 (None, Some(new)) => (ChangeKind::Added { value: Some(new.text.clone()) }, new),
@@ -83,7 +88,7 @@ impl Snapshot {
                 reason: None,
             });
         }
-        changes
+        changes.into_iter().chain(interim).filter_map(fit_change).collect()
     }
 
     fn add_values(&mut self, kind: ContractKind, scope: Option<&str>, path: &str, values: &[(String, String)]) {

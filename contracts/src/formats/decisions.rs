@@ -1,5 +1,7 @@
 //! A Markdown list of decisions: one for each section with prose, and one for each item elsewhere.
 
+use unicode_normalization::char::is_combining_mark;
+
 use super::{Content, ReadError};
 use crate::text::sentence;
 
@@ -75,6 +77,7 @@ fn item_text(line: &str) -> Option<&str> {
 }
 
 fn slug(title: &str) -> String {
-    let words = title.split(|character: char| !character.is_alphanumeric()).filter(|word| !word.is_empty());
+    let is_gap = |character: char| !character.is_alphanumeric() && !is_combining_mark(character);
+    let words = title.split(is_gap).filter(|word| word.contains(char::is_alphanumeric));
     words.take(SLUG_WORDS).collect::<Vec<_>>().join("-").to_lowercase().chars().take(SLUG_CHARS).collect()
 }

@@ -7,6 +7,7 @@ mod sql;
 mod sql_statement;
 
 use datum_core::ContractKind;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::migration::SQL_EXTENSIONS;
 use crate::schema::{Statement, Table};
@@ -82,11 +83,19 @@ pub fn can_read(kind: ContractKind, path: &str) -> bool {
 
 /// Fails on a file that is half typed or in conflict, so that the caller can keep its last good reading.
 pub fn read(kind: ContractKind, path: &str, text: &str) -> Result<Reading, ReadError> {
-    let text = text.trim_start_matches('\u{feff}');
+    let text = &normalised(kind, text);
     let format = format_of(kind, path).ok_or_else(|| ReadError::at(text, 0, "not a format that Datum reads"))?;
     let mut markers = text.match_indices("<<<<<<< ").map(|(at, _)| at);
     if let Some(at) = markers.find(|&at| at == 0 || text[..at].ends_with('\n')) {
         return Err(ReadError::at(text, at, "a merge conflict is not resolved"));
     }
     (format.read)(path, text).map(Reading)
+}
+
+/// One kind of line end and of space, so that no format needs to know the others.
+fn normalised(kind: ContractKind, text: &str) -> String {
+    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    let text = text.replace(|character: char| !character.is_ascii() && character.is_whitespace(), " ");
+    // Only prose is composed: a name has to stay as source spells it.
+    if kind == ContractKind::Decision { text.nfc().collect() } else { text }
 }

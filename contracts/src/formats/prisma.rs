@@ -95,6 +95,8 @@ fn field(line: &str) -> Option<Column> {
         kind: Some(format!("{kind}{list}")),
         required: list.is_empty() && !rest.starts_with('?'),
         target: (!listed(SCALARS, kind)).then(|| kind.to_owned()),
+        is_unique: rest.contains("@unique") || rest.contains("@id"),
+        default: rest.split_once("@default(").and_then(|(_, value)| value.split(')').next()).map(str::to_owned),
         ..Column::named(argument(rest, "@map").unwrap_or(name))
     })
 }

@@ -35,15 +35,18 @@ pub(super) fn steps(tokens: &[Token]) -> Result<Vec<Step>, &'static str> {
     if cursor.eat("create") {
         let is_temporary = cursor.0.iter().take(3).any(|token| token.is("temp temporary"));
         cursor.skip("or replace global local temp temporary unlogged foreign");
-        if cursor.eat("view") {
+        if cursor.eat_view() {
             cursor.skip("if not exists");
             return Ok(cursor.table().map(|table| Step { table, action: Action::CreateView }).into_iter().collect());
         }
         if cursor.eat("table") { create(cursor, is_temporary).ok_or(UNFINISHED) } else { Ok(Vec::new()) }
     } else if cursor.eat("alter") {
+        if cursor.eat_view() {
+            return Ok(rename_view(cursor).unwrap_or_default());
+        }
         if cursor.eat("table") { alter(cursor).ok_or(UNFINISHED) } else { Ok(Vec::new()) }
     } else if cursor.eat("drop") {
-        let is_view = cursor.eat("view");
+        let is_view = cursor.eat_view();
         if !is_view && !cursor.eat("table") {
             return Ok(Vec::new());
         }
@@ -90,6 +93,13 @@ fn alter(mut cursor: Cursor) -> Option<Vec<Step>> {
         return None;
     }
     Some(parts(cursor.0).flat_map(actions).map(|action| Step { table: table.clone(), action }).collect())
+}
+
+fn rename_view(mut cursor: Cursor) -> Option<Vec<Step>> {
+    cursor.skip("if exists");
+    let from = cursor.table().filter(|_| cursor.eat("rename") && cursor.eat("to"))?;
+    let to = cursor.table()?;
+    Some(vec![Step { table: from, action: Action::DropView }, Step { table: to, action: Action::CreateView }])
 }
 
 fn actions(part: &[Token]) -> Vec<Action> {
@@ -151,11 +161,18 @@ fn column(tokens: &[Token]) -> Option<Column> {
         Some(definition) => definition.options.iter().any(|option| forbids_null(&option.option)),
         None => follows("not", "null") || follows("primary", "key"),
     };
+    let is_unique = tokens[1..].iter().any(|token| token.is("unique primary"));
+    let default =
+        definition.iter().flat_map(|definition| &definition.options).find_map(|option| match &option.option {
+            ColumnOption::Default(value) => value.to_string().split("::").next().map(sentence),
+            _ => None,
+        });
     let kind = match definition {
         Some(definition) => type_name(&definition.data_type),
         None => parse(&tokens[1..], |parser| parser.parse_data_type()).as_ref().and_then(type_name),
     };
-    Some(Column { kind, required, target: referenced(tokens), ..Column::named(name) }).filter(|_| !name.is_empty())
+    Some(Column { kind, required, is_unique, default, target: referenced(tokens), ..Column::named(name) })
+        .filter(|_| !name.is_empty())
 }
 
 fn forbids_null(option: &ColumnOption) -> bool {
@@ -252,6 +269,17 @@ impl<'t, 'a> Cursor<'t, 'a> {
         let found = self.0.first().is_some_and(|token| token.is(any_of));
         self.0 = &self.0[usize::from(found)..];
         found
+    }
+
+    /// `VIEW`, with whatever a dialect puts before it.
+    fn eat_view(&mut self) -> bool {
+        if !self.0.first().is_some_and(|token| token.is("view materialized recursive alter algorithm definer sql")) {
+            return false;
+        }
+        let at = self.0.iter().position(|token| token.is("view as function procedure trigger event"));
+        let at = at.filter(|&at| self.0[at].is("view"));
+        self.0 = &self.0[at.map_or(0, |at| at + 1)..];
+        at.is_some()
     }
 
     fn skip(&mut self, any_of: &str) {

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use datum_core::{ChangeKind, Name};
 
+use super::likeness::is_same_column;
 use super::{Column, Gone, Layer, Origin, Past, Table, key};
 
 /// A change as one layer sees it.
@@ -100,12 +101,16 @@ impl<'a, T: Named> Pairing<'a, T> {
     }
 
     /// Pairs, in order, the lost and the gained that look alike, where there are as many of each.
-    fn join_alike<K: Ord>(&mut self, lost: Vec<(usize, K)>, gained: Vec<(usize, K)>) {
+    fn join_alike<K: Ord>(&mut self, lost: Vec<(usize, K)>, gained: Vec<(usize, K)>, is_same: fn(&T, &T) -> bool) {
         let mut groups: BTreeMap<K, (Vec<usize>, Vec<usize>)> = BTreeMap::new();
         lost.into_iter().for_each(|(at, look)| groups.entry(look).or_default().0.push(at));
         gained.into_iter().for_each(|(at, look)| groups.entry(look).or_default().1.push(at));
         for (old, new) in groups.into_values().filter(|(old, new)| old.len() == new.len()) {
-            old.into_iter().zip(new).for_each(|(old, new)| self.join(old, new));
+            for (old, new) in old.into_iter().zip(new) {
+                if is_same(self.old[old], self.new[new]) {
+                    self.join(old, new);
+                }
+            }
         }
     }
 
@@ -128,7 +133,8 @@ pub(super) fn differences(base: &Layer, head: &Layer) -> Vec<Difference> {
     };
     let lost = tables.lost().into_iter().filter(|&at| head.gone.get(&tables.old[at].name).is_none());
     let lost = lost.filter_map(|at| look(at, tables.old[at])).collect();
-    tables.join_alike(lost, tables.gained().into_iter().filter_map(|at| look(at, tables.new[at])).collect());
+    let gained = tables.gained().into_iter().filter_map(|at| look(at, tables.new[at])).collect();
+    tables.join_alike(lost, gained, |_, _| true);
 
     let mut found = Vec::new();
     for (old, new) in tables.fates() {
@@ -166,7 +172,7 @@ fn column_differences(base: &Table, head: &Table) -> Vec<Difference> {
     });
     // A table that a later migration makes anew says what it keeps by copying it.
     if base.past.origin.path == head.past.origin.path || head.model.is_some() {
-        columns.join_alike(lost.collect(), gained.collect());
+        columns.join_alike(lost.collect(), gained.collect(), is_same_column);
     }
 
     let mut found = Vec::new();

@@ -35,11 +35,12 @@ impl Database {
         let mut database = Self::default();
         scripts.sort_by_cached_key(|(path, _)| (Migration::at(path).map(Migration::order), *path));
         for (path, statements) in scripts {
-            let place = match Migration::at(path) {
-                Some(migration) => (Style::Migrations, migration.series),
-                None => (Style::Schema, folder(path)),
-            };
-            database.layer(place, path).run(path, statements);
+            match Migration::at(path) {
+                Some(migration) => {
+                    database.layer((Style::Migrations, migration.series), path).migrate(path, statements)
+                }
+                None => database.layer((Style::Schema, folder(path)), path).run(path, statements),
+            }
         }
         for (path, tables) in models {
             database.layer((Style::Models, folder(path)), path).declare(path, tables);
@@ -101,17 +102,21 @@ impl Database {
         contracts
     }
 
-    pub fn changes_since(&self, base: &Self) -> Vec<Change> {
+    /// The changes from one state to the other, and those that retire a name which neither has.
+    pub fn changes_since(&self, base: &Self) -> (Vec<Change>, Vec<Change>) {
         let nothing = Layer::default();
         let mut vanished: Vec<_> = base.layers.iter().filter(|(place, _)| !self.layers.contains_key(place)).collect();
-        let mut found = Vec::new();
+        let (mut found, mut interim) = (Vec::new(), Vec::new());
         for (place, layer) in &self.layers {
             let earlier = base.layers.get(place).or_else(|| {
                 let overlaps = |old: &Layer| old.tables.keys().any(|table| layer.tables.contains_key(table));
                 let moved = vanished.iter().position(|((style, _), old)| *style == place.0 && overlaps(old))?;
                 Some(vanished.remove(moved).1)
             });
-            found.extend(differences(earlier.unwrap_or(&nothing), layer).into_iter().map(|found| (place, found)));
+            let earlier = earlier.unwrap_or(&nothing);
+            let placed = |difference| Some((place, self.behind_views(place, difference)?));
+            found.extend(differences(earlier, layer).into_iter().filter_map(placed));
+            interim.extend(layer.interim_differences(earlier).into_iter().filter_map(placed));
         }
         found.retain(|(_, difference)| self.is_real(difference, base));
 
@@ -122,7 +127,32 @@ impl Database {
             subjects.entry((key(&difference.table.name), column, scope)).or_default().push(difference);
         }
         let changes = subjects.into_iter().filter_map(|((_, _, scope), views)| self.change(views, scope, base));
-        without_successors(changes.collect())
+        let changes = without_successors(changes.collect());
+
+        let subject = |change: &Change| (key(&change.path()), change.scope.clone());
+        let mut seen: BTreeSet<_> = changes.iter().map(subject).collect();
+        let interim = interim.into_iter().filter_map(|(place, difference)| {
+            let scope = base.scope(place, &difference.table.name).or_else(|| self.scope(place, &difference.table.name));
+            self.change(vec![difference], scope, base)
+        });
+        (changes, interim.filter(|change| change.retires_a_name() && seen.insert(subject(change))).collect())
+    }
+
+    /// What is left of a difference if a view, in any file of the project, has taken over the table's name.
+    fn behind_views(&self, place: &(Style, String), difference: Difference) -> Option<Difference> {
+        let name = key(&difference.table.name);
+        let has_view = |((_, folder), layer): (&(Style, String), &Layer)| {
+            layer.views.contains(&name) && !are_apart(project(folder), project(&place.1))
+        };
+        if self.layers[place].tables.contains_key(&name) || !self.layers.iter().any(has_view) {
+            return Some(difference);
+        }
+        match difference.kind {
+            ChangeKind::Renamed { to } if difference.column.is_none() => {
+                Some(Difference { table: to, kind: ChangeKind::Added { value: None }, ..difference })
+            }
+            _ => None,
+        }
     }
 
     /// A layer that catches up, or a table that moves between files, changes nothing.
@@ -153,8 +183,7 @@ impl Database {
         let mut rivals = self.layers.iter().filter(|((other, _), layer)| {
             other == style && layer.tables.get(&key(table)).is_some_and(|table| !table.is_assumed)
         });
-        let is_apart = |other: &str| !is_within(own, other) && !is_within(other, own);
-        rivals.any(|((_, folder), _)| is_apart(project(folder))).then(|| own.to_owned())
+        rivals.any(|((_, folder), _)| are_apart(own, project(folder))).then(|| own.to_owned())
     }
 
     /// One change from what each layer says about one subject.
@@ -227,6 +256,10 @@ fn project(mut path: &str) -> &str {
         path = folder(path);
     }
     path
+}
+
+fn are_apart(one: &str, other: &str) -> bool {
+    !is_within(one, other) && !is_within(other, one)
 }
 
 fn learn(name: &mut Name, alias: &Option<String>) {

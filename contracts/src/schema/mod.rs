@@ -4,10 +4,12 @@
 //! one and the results merged, so a change counts as soon as any of them states it.
 
 mod compare;
+mod interim;
+mod likeness;
 mod merge;
 mod replay;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 pub(crate) use merge::Database;
@@ -99,6 +101,8 @@ pub(crate) struct Column {
     pub required: bool,
     /// The table or model that it leads to.
     pub target: Option<String>,
+    pub is_unique: bool,
+    pub default: Option<String>,
     pub past: Past,
 }
 
@@ -119,6 +123,10 @@ struct Layer {
     /// By lower-case name.
     tables: BTreeMap<String, Table>,
     gone: Gone,
+    /// In lower case.
+    views: BTreeSet<String>,
+    /// In the order of the migrations.
+    retired: Vec<interim::Retired>,
 }
 
 impl Table {

@@ -27,6 +27,11 @@ impl Layer {
 
     fn apply(&mut self, Step { table, action }: &Step, origin: &Origin) {
         match action {
+            Action::CreateView => drop(self.views.insert(key(table))),
+            Action::DropView | Action::DropTable | Action::RenameTable(_) => drop(self.views.remove(&key(table))),
+            _ => {}
+        }
+        match action {
             Action::CreateTable { columns, if_missing, is_partial, is_temporary } => {
                 let exists = self.tables.get(&key(table)).is_some_and(|known| !known.is_assumed);
                 if !(exists && (*if_missing || *is_temporary)) {
@@ -60,7 +65,7 @@ impl Layer {
     }
 
     /// A name without a schema also finds a table that has one, as a search path would.
-    fn key_of(&self, name: &str) -> String {
+    pub(super) fn key_of(&self, name: &str) -> String {
         let name = key(name);
         if self.tables.contains_key(&name) {
             return name;

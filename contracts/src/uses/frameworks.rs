@@ -119,6 +119,12 @@ pub(super) const GATHERERS: &str = "all $transaction";
 pub(super) const PROJECTIONS: &str = "select returning";
 /// Functions that return their first argument.
 pub(super) const IDENTITIES: &str = "all resolve freeze structuredClone useState useRef ref reactive";
+/// Functions whose result has the shape of a validator or of outside text, rather than of a table.
+pub(super) const PARSERS: &str = "parse parseAsync safeParse safeParseAsync validate validateSync validateAsync decode";
+/// Keys under which a library's configuration holds the functions that the library calls.
+pub(super) const CALLBACK_GROUPS: &str = "callbacks";
+/// Methods that may name an alias of the select list in place of a column.
+pub(super) const ALIAS_READERS: &str = "orderBy addOrderBy orderByRaw groupBy addGroupBy groupByRaw having havingRaw";
 /// Functions that run SQL given as text.
 pub(super) const SQL_RUNNERS: &str = "query execute exec raw unsafe prepare all get run one oneOrNone many manyOrNone \
     any sql $queryRaw $queryRawUnsafe $executeRaw $executeRawUnsafe";

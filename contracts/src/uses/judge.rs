@@ -52,10 +52,10 @@ impl Judge<'_> {
             (Site::Text(text), _) => self.text(text),
         };
         if let Some(scope) = &change.scope
-            && refers == Refers::Yes
+            && refers != Refers::No
             && !is_within(self.path, scope)
         {
-            refers = self.conclude(Refers::Perhaps, format!("but the change is confined to {scope}"));
+            refers = self.conclude(Refers::No, format!("but the change is confined to {scope}"));
         }
         match (refers, change.retires_a_name()) {
             (Refers::Yes, true) => Verdict::Stale,

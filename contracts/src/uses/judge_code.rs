@@ -42,12 +42,17 @@ impl Judge<'_> {
                 let refers = self.among(&rows.sources).min(Refers::Perhaps);
                 self.conclude(refers, "but a result that holds rows has such a property of its own")
             }
+            // What a literal's variable is called does not send it to a table.
+            Owner::Rows(_) if member.access == Access::Key && is_only_named(member) => self.of_unknown(member),
             Owner::Rows(rows) => self.of_rows(rows, member),
             Owner::Unknown | Owner::Client => self.of_unknown(member),
         };
         match self.spelled(refers, Layer::Code) {
             Refers::Yes if member.is_guess => {
                 self.conclude(Refers::Perhaps, "but the code around it could not be read in full")
+            }
+            Refers::Perhaps if member.assigned_to.as_ref().is_some_and(|name| self.is_successor(name)) => {
+                self.conclude(Refers::No, "but its value goes to the new name")
             }
             refers => refers,
         }
@@ -127,9 +132,12 @@ impl Judge<'_> {
 
     /// `{ email: user.contactEmail }` keeps an outer shape stable on purpose.
     fn is_adapter(&self, member: &Member) -> bool {
+        member.access == Access::Key && member.beside.iter().any(|name| self.is_successor(name))
+    }
+
+    fn is_successor(&self, name: &str) -> bool {
         let ChangeKind::Renamed { to } = &self.change.kind else { return false };
-        let is_successor = |name: &String| name != self.word && to.spellings().any(|new| fold(new) == fold(name));
-        member.access == Access::Key && member.beside.iter().any(is_successor)
+        name != self.word && to.spellings().any(|new| fold(new) == fold(name))
     }
 
     /// Whether most other keys of the literal are members of the changed table.
@@ -137,4 +145,8 @@ impl Judge<'_> {
         let Some(entity) = self.resolver.nouns.table(&self.change.owner.name) else { return false };
         member.siblings.iter().filter(|key| entity.has(key)).count() * 2 > member.siblings.len()
     }
+}
+
+fn is_only_named(member: &Member) -> bool {
+    member.trails.iter().all(|trail| matches!(trail[..], [Link::Name(_)]))
 }

@@ -146,10 +146,7 @@ impl Judge<'_> {
             match source.table.as_ref().map(|table| (table, nouns.table(table))) {
                 Some((_, Some(entity))) if self.is_changed(entity) => is_here = true,
                 Some((_, Some(entity))) => has_rival |= entity.has(self.word),
-                Some((table, None)) => {
-                    may_hide |= nouns.table(unqualified(table)).is_some_and(|entity| self.is_changed(entity));
-                    has_rival = true;
-                }
+                Some((_, None)) => has_rival = true,
                 None => (has_rival, may_hide) = (true, may_hide || !source.is_derived),
             }
         }

@@ -70,7 +70,10 @@ impl Nouns {
         let changes = || changes.iter().filter(|change| change.contract.kind == ContractKind::Db);
         for change in changes() {
             if let (None, ChangeKind::Renamed { to }) = (&change.member, &change.kind) {
-                let at = nouns.enter(&change.owner);
+                // Each earlier name of a table that was renamed twice leads to the same one.
+                let known = nouns.tables.get(&to.name.to_ascii_lowercase()).copied();
+                let at = known.unwrap_or_else(|| nouns.enter(&change.owner));
+                nouns.spell(&change.owner, at);
                 nouns.spell(to, at);
             }
         }

@@ -5,7 +5,8 @@ use datum_core::{ContractId, ContractKind, Surface};
 use super::frameworks::{
     CALLABLE_CLIENTS, CLIENT_GETTERS, CLIENT_PARTS, CLIENT_SERVICES, CLIENT_TYPES, CLIENTS, COLUMN_LISTS,
     COLUMN_OPTIONS, DATA_PACKAGES, Method, NESTED_CALLS, NEUTRAL_PACKAGES, NOT_ROWS, OUTSIDE, OWN_MODULE_WORDS, Opens,
-    ROUTE_HOOKS, ROW_HOLDERS, TELLING_OPTIONS, WIRE_TYPES, WORKSPACE_RANGES, WRAPPING_CLIENTS, is_built_in, package_of,
+    PARSERS, ROUTE_HOOKS, ROW_HOLDERS, TELLING_OPTIONS, WIRE_TYPES, WORKSPACE_RANGES, WRAPPING_CLIENTS, is_built_in,
+    package_of,
 };
 use super::nouns::{Certainty, Entity, Nouns};
 use super::site::{Link, Operand, Trail};
@@ -44,6 +45,28 @@ pub(super) enum Stance {
     Columns,
     /// A string, or a list of strings, that names columns.
     ColumnList,
+}
+
+/// How far the name of a variable or property is believed at one point of a trail.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Naming {
+    Trusted,
+    /// The value came out of code that is not in sight, as the `user` of `useAuth()` does.
+    Hint,
+    /// The value has a package's own type of that name, such as Firebase's `User`.
+    Ignored,
+}
+
+impl Naming {
+    fn limit(self, link: &Link, owner: Owner) -> Owner {
+        match (self, link, owner) {
+            (Self::Ignored, Link::Name(_), Owner::Rows(_)) => Owner::Outside,
+            (Self::Hint, Link::Name(_) | Link::Field(_), Owner::Rows(rows)) if rows.certainty == Certainty::Named => {
+                rows.at_most(Certainty::Hinted)
+            }
+            (_, _, owner) => owner,
+        }
+    }
 }
 
 pub(super) struct Resolution {
@@ -114,6 +137,8 @@ impl Resolver<'_> {
     pub fn resolve(&self, trail: &[Link]) -> Resolution {
         let mut found = Resolution { owner: Owner::Unknown, steps: Vec::new(), receiver: None, may_be_wrapped: false };
         let (mut described, mut was_call) = (found.owner.describe(), false);
+        let is_imported = matches!(trail.first(), Some(Link::Module(_)));
+        let mut naming = Naming::Trusted;
         for link in trail {
             let (owner, receiver) = (found.owner, found.receiver.take());
             let (owner, subject) = match link {
@@ -124,6 +149,10 @@ impl Resolver<'_> {
                     None => (owner, String::new()),
                 },
                 Link::Module(module) => (self.module(module), format!("the module `{module}`")),
+                Link::Handed => {
+                    let is_outside = !is_imported || matches!(owner, Owner::Outside);
+                    (if is_outside { Owner::Outside } else { Owner::Unknown }, "the callback's parameter".to_owned())
+                }
                 Link::Rows(sources) => {
                     let rows = Rows { sources: sources.clone(), certainty: Certainty::Declared, stance: Stance::Value };
                     (Owner::Rows(rows), "the query".to_owned())
@@ -149,6 +178,8 @@ impl Resolver<'_> {
                     _ => (Owner::Unknown, "the copy".to_owned()),
                 },
             };
+            let owner = naming.limit(link, owner);
+            naming = self.naming_after(naming, link, &owner, is_imported);
             let description = owner.describe();
             if description != described {
                 if matches!(owner, Owner::Unknown) {
@@ -164,6 +195,24 @@ impl Resolver<'_> {
             }
         }
         found
+    }
+
+    fn naming_after(&self, naming: Naming, link: &Link, owner: &Owner, is_imported: bool) -> Naming {
+        let is_settled = matches!(owner, Owner::Client) || owner.certainty() >= Some(Certainty::Named);
+        match link {
+            _ if is_settled => Naming::Trusted,
+            Link::Type(name)
+                if is_imported && matches!(owner, Owner::Outside) && self.nouns.of_type(name).is_some() =>
+            {
+                Naming::Ignored
+            }
+            Link::Call { method, .. } if is_hook(method) || is_imported && Method::named(method).is_none() => {
+                Naming::Hint
+            }
+            Link::Name(_) => naming,
+            _ if naming == Naming::Ignored => Naming::Trusted,
+            _ => naming,
+        }
     }
 
     /// Whether this link may put a result around the rows. `None` if it leaves that as it was.
@@ -292,6 +341,7 @@ impl Resolver<'_> {
         }
         match (owner, method) {
             _ if listed(ROUTE_HOOKS, name) => Owner::Unknown,
+            _ if listed(PARSERS, name) => Owner::Outside,
             (Owner::Outside, _) => Owner::Outside,
             (Owner::Rows(rows), Some(method)) if method.is_telling => rows.confirmed().with(Stance::Value),
             (Owner::Rows(rows), Some(_)) if rows.stance == Stance::Property => {
@@ -390,6 +440,10 @@ impl Resolver<'_> {
             hint(Certainty::Hinted)
         }
     }
+}
+
+fn is_hook(function: &str) -> bool {
+    function.strip_prefix("use").is_some_and(|rest| rest.starts_with(char::is_uppercase))
 }
 
 fn is_constant(name: &str) -> bool {

@@ -15,6 +15,8 @@ pub(super) enum Link {
     TypeArgument(String),
     /// Imported from this module.
     Module(String),
+    /// Given to a callback by what comes before it, or by some library if nothing does.
+    Handed,
     /// Returned by a SQL statement on these sources.
     Rows(Vec<Source>),
     Field(String),
@@ -77,6 +79,8 @@ pub(super) struct Member {
     pub siblings: Vec<String>,
     /// The names in a key's value, or the method called on what is read.
     pub beside: Vec<String>,
+    /// The key, property or variable that receives what is read.
+    pub assigned_to: Option<String>,
     /// Read without a grammar or only in part, so never grounds for a denial.
     pub is_guess: bool,
 }
@@ -93,7 +97,7 @@ pub(super) struct Text {
 
 impl Member {
     pub fn new(access: Access, trails: Vec<Trail>) -> Self {
-        Self { access, trails, siblings: Vec::new(), beside: Vec::new(), is_guess: false }
+        Self { access, trails, siblings: Vec::new(), beside: Vec::new(), assigned_to: None, is_guess: false }
     }
 }
 

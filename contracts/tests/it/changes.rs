@@ -138,7 +138,7 @@ fn a_declaration_is_renamed_only_on_evidence() {
     expect(
         &[("schema.sql", POSTS)],
         &[
-            (&[("schema.sql", &edit("body", "summary"))], &["db.posts.body is now summary"]),
+            (&[("schema.sql", &edit("body", "body_text"))], &["db.posts.body is now body_text"]),
             (
                 &[("schema.sql", &edit("body text", "likes int"))],
                 &["db.posts.body was dropped", "db.posts.likes was added (int)"],
@@ -156,7 +156,7 @@ fn prisma_fields_and_columns_are_separate_names() {
     expect(
         &[(SCHEMA, MODELS)],
         &[
-            (&[(SCHEMA, &edit("title ", "headline"))], &["db.posts.title is now headline"]),
+            (&[(SCHEMA, &edit("title ", "pageTitle"))], &["db.posts.title is now pageTitle"]),
             (
                 &[(SCHEMA, &edit("title  String", "title String @map(\"headline\")"))],
                 &["db.posts.title is now headline (title in code)"],
@@ -182,10 +182,10 @@ fn prisma_fields_and_columns_are_separate_names() {
 #[test]
 fn one_change_stated_twice_is_one_and_either_statement_counts() {
     let base = [(FIRST, POSTS), (SCHEMA, MODELS)];
-    let models = MODELS.replace("title ", "headline");
+    let models = MODELS.replace("title ", "page_title");
     let (model, migration) =
-        ((SCHEMA, models.as_str()), (NEXT, "-- reads better\nALTER TABLE posts RENAME title TO headline;"));
-    let generated = (NEXT, "ALTER TABLE posts DROP COLUMN title, ADD COLUMN headline text NOT NULL;");
+        ((SCHEMA, models.as_str()), (NEXT, "-- reads better\nALTER TABLE posts RENAME title TO page_title;"));
+    let generated = (NEXT, "ALTER TABLE posts DROP COLUMN title, ADD COLUMN page_title text NOT NULL;");
     let both = changes(&base, &[model, migration]);
     assert_eq!(both[0].sources, [NEXT, SCHEMA]);
     assert_eq!(
@@ -288,4 +288,78 @@ fn history_ends_at_the_migration_that_makes_the_change() {
     ] {
         assert!(!is_history(path, change), "{path}");
     }
+}
+
+#[test]
+fn names_that_came_and_went_between_migrations_are_retired_last() {
+    let orders = "CREATE TABLE orders (id int, total int);";
+    let (rename, back) = ("ALTER TABLE posts RENAME title TO caption;", "ALTER TABLE posts RENAME caption TO title;");
+    let cents = "ALTER TABLE orders RENAME total TO cents;";
+    let rebuild = "CREATE TABLE next (id int, cents int); INSERT INTO next SELECT id, total FROM orders;
+        DROP TABLE orders; ALTER TABLE next RENAME TO orders;";
+    let (added, renamed) = ("db.orders was added", "db.orders.total is now cents");
+    let cases: &[(&[&str], &[&str])] = &[
+        (&[orders, cents], &[added, renamed]),
+        (&[orders, rebuild], &[added, renamed]),
+        (&[orders, "ALTER TABLE orders DROP total;"], &[added, "db.orders.total was dropped"]),
+        (&[orders, "ALTER TABLE orders RENAME TO sales;"], &["db.sales was added", "db.orders is now sales"]),
+        (&[orders, "DROP TABLE orders;"], &["db.orders was dropped"]),
+        (&[orders, cents, "ALTER TABLE orders ADD total int;"], &[added]),
+        (&[orders, "ALTER TABLE orders ADD tmp int; ALTER TABLE orders DROP tmp;"], &[added]),
+        (&[rename, back], &["db.posts.caption is now title"]),
+        (
+            &[rename, "ALTER TABLE posts RENAME caption TO headline;"],
+            &["db.posts.title is now headline", "db.posts.caption is now headline"],
+        ),
+    ];
+    let paths = [NEXT, "db/migrations/11.sql", "db/migrations/12.sql"];
+    for (scripts, expected) in cases {
+        let edits: Vec<_> = paths.into_iter().zip(scripts.iter().copied()).collect();
+        expect(&[(FIRST, POSTS)], &[(&edits, expected)]);
+    }
+    let both = [(FIRST, orders), (NEXT, cents)];
+    expect(&[], &[(&both, &[added, renamed])]);
+    expect(&both, &[(&[], &[])]);
+}
+
+#[test]
+fn the_same_place_and_type_need_more_evidence() {
+    for (path, old, new, is_rename) in [
+        (SCHEMA, "name String?", "avatarUrl String?", false),
+        (SCHEMA, "createdAt DateTime @default(now())", "deletedAt DateTime @default(now())", false),
+        (SCHEMA, "isAdmin Boolean @default(false)", "isBanned Boolean @default(false)", false),
+        (SCHEMA, "name String?", "username String?", true),
+        (SCHEMA, "email String @unique", "login String @unique", true),
+        (SCHEMA, "role Role", "level Role", true),
+        ("schema.sql", "legacy_code text", "avatar_url text", false),
+        ("schema.sql", "adress text", "address text", true),
+        ("schema.sql", "origin inet", "peer inet", true),
+        ("schema.sql", "plan text DEFAULT 'free'", "tier text DEFAULT 'free'", true),
+        ("schema.sql", "owner_id int REFERENCES users", "author_id int REFERENCES users", true),
+    ] {
+        let text = |column| match path {
+            SCHEMA => format!("model T {{\n id Int @id\n {column}\n}}"),
+            _ => format!("CREATE TABLE t (id int, {column});"),
+        };
+        let found = changes(&[(path, &text(old))], &[(path, &text(new))]);
+        assert_eq!(found.len(), if is_rename { 1 } else { 2 }, "{old} to {new}");
+        assert_eq!(found[0].successor().is_some(), is_rename, "{old} to {new}");
+    }
+}
+
+#[test]
+fn a_view_declares_the_name_again() {
+    let (rename, added) = ("ALTER TABLE posts RENAME TO articles;", &["db.articles was added"][..]);
+    let view = "CREATE VIEW posts AS SELECT * FROM articles;";
+    for view in [
+        view,
+        "CREATE MATERIALIZED VIEW posts AS SELECT * FROM articles;",
+        "CREATE OR REPLACE ALGORITHM=MERGE SQL SECURITY INVOKER VIEW posts AS SELECT * FROM articles;",
+        "CREATE VIEW next AS SELECT * FROM articles; ALTER VIEW next RENAME TO posts;",
+    ] {
+        let edits = [(NEXT, &*format!("{rename} {view}")), (SCHEMA, &*MODELS.replace("posts", "articles"))];
+        expect(&[(FIRST, POSTS), (SCHEMA, MODELS)], &[(&edits, added)]);
+    }
+    let declared = POSTS.replace("posts", "articles") + view;
+    expect(&[("schema.sql", POSTS)], &[(&[("schema.sql", &declared)], added)]);
 }

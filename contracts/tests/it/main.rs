@@ -1,7 +1,9 @@
 mod changes;
 mod hostile;
 mod imports;
+mod odd_text;
 mod other_languages;
+mod owners;
 mod properties;
 mod reading;
 mod sql_uses;

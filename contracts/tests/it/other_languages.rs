@@ -10,6 +10,7 @@ fn only_sql_strings_are_stale() {
         ("a.py", Stale, "cur.execute(\"UPDATE users SET email = %s\", (text,))  # it's fine"),
         ("a.py", Stale, "q = (f'SELECT {columns}, email '\n     f'FROM users')"),
         ("a.py", Stale, "q = \"\"\"\n  INSERT INTO users (email) VALUES (%(address)s)\n\"\"\""),
+        ("a.ipynb", Stale, "import db\nrows = db.run('SELECT email FROM users')"),
         ("a.rs", Stale, "fn q<'a>() -> &'a str { r#\"SELECT \"email\" FROM users\"# }"),
         ("A.java", Stale, "String q = \"SELECT u.id, u.email \"\n  + \"FROM users u\";"),
         ("a.rb", Stale, "rows = exec(<<~SQL)\n  SELECT email FROM users\nSQL\n"),

@@ -92,7 +92,6 @@ fn unclear() {
         &[
             "SELECT email FROM users JOIN invites ON true",
             "SELECT email FROM users JOIN newsletter ON true",
-            "SELECT email FROM auth.users",
             "SELECT email FROM {{ ref('people') }}",
         ],
     );

@@ -269,7 +269,6 @@ fn receivers_and_types() {
             "const to = (data) => data.email;",
             "send(githubUser.email);",
             "send(session.user.email);",
-            "import { User } from 'firebase/auth';\nconst to = (user: User) => user.email;",
             "import { useUser } from '@auth0/nextjs-auth0';\nfunction f() { const { user } = useUser(); \
              return user.email; }",
             "async function f() { const { data: { user } } = await supabase.auth.getUser(); return user.email; }",
@@ -279,7 +278,6 @@ fn receivers_and_types() {
             "send(usersByChannel.email);",
             "const to = ({ user }: SignupBody) => user.email;",
             "interface User { email: string }\nconst add = (all: User[]) => all.push({ email });",
-            "const user = { email: 'a' };",
             "type Draft = Optional<User, 'email'>;",
             "interface User { id: number; email: string }",
             "const row = { id: 1, nickname: 'a', email: 'b' };",

@@ -22,7 +22,7 @@ const LANGUAGES: &[Language] = &[
     Language { extensions: SQL_EXTENSIONS, sites: sql::sites },
     Language { extensions: "ts mts cts", sites: typescript::typescript_sites },
     Language { extensions: "tsx js jsx mjs cjs", sites: typescript::tsx_sites },
-    Language { extensions: "py rb rake ex exs pl sh bash", sites: plain::hash_comment_sites },
+    Language { extensions: "py ipynb rb rake ex exs pl sh bash", sites: plain::hash_comment_sites },
     Language { extensions: "go rs java kt scala cs swift dart c cc cpp h php vue svelte astro", sites: plain::c_sites },
 ];
 

@@ -5,9 +5,14 @@ use std::rc::Rc;
 use super::values::callee;
 use super::{MOST_DEPTH, Traced, Tracer, is_assigned, key_text};
 use crate::text::listed;
-use crate::uses::frameworks::{CALLBACK_OPTIONS, COMPONENT_TYPES, GLOBALS, ITERATORS, Method, TRANSACTIONS};
+use crate::uses::frameworks::{
+    CALLBACK_GROUPS, CALLBACK_OPTIONS, COMPONENT_TYPES, GLOBALS, ITERATORS, Method, TRANSACTIONS,
+};
 use crate::uses::languages::syntax::{Node, Tree};
 use crate::uses::site::Link;
+
+/// Stands for a module in the trail of a global.
+const RUNTIME: &str = "the runtime";
 
 /// Each declaration of one name, with the node throughout which it is in scope.
 pub(super) type Declarations<'t> = Rc<[(Node<'t>, Node<'t>)]>;
@@ -53,8 +58,7 @@ impl<'t> Tracer<'t, '_> {
     pub(super) fn variable(&self, name: Node<'t>) -> Traced<'t> {
         let Some(binding) = self.binding(name) else {
             let is_global = GLOBALS.split_ascii_whitespace().any(|global| global == name.text());
-            let link =
-                if is_global { Link::Module("the runtime".to_owned()) } else { Link::Name(name.text().to_owned()) };
+            let link = if is_global { Link::Module(RUNTIME.to_owned()) } else { Link::Name(name.text().to_owned()) };
             return Traced::from_link(link);
         };
         let name = imported_name(binding).unwrap_or(binding.text());
@@ -98,8 +102,23 @@ impl<'t> Tracer<'t, '_> {
         })
     }
 
-    /// What a function's parameter is given, where the function's own place says so.
     fn passed_to(&self, function: Node<'t>, index: usize) -> Option<Traced<'t>> {
+        self.passed_in_place(function, index).or_else(|| self.handed_over(function))
+    }
+
+    /// A function that is handed to an import, alone or in its options, gets its parameters from there.
+    fn handed_over(&self, function: Node<'t>) -> Option<Traced<'t>> {
+        let trails = self.destinations(function, false);
+        let is_import = |link: &&Link| matches!(link, Link::Module(module) if module != RUNTIME);
+        let is_group = |link: &Link| matches!(link, Link::Key(key) if listed(CALLBACK_GROUPS, key));
+        match trails.iter().filter_map(|trail| trail.first()).find(is_import) {
+            Some(module) => Some(Traced::from_link(module.clone()).then(Link::Handed)),
+            None => trails.iter().flatten().any(is_group).then(|| Traced::from_link(Link::Handed)),
+        }
+    }
+
+    /// What a function's parameter is given, where the function's own place says so.
+    fn passed_in_place(&self, function: Node<'t>, index: usize) -> Option<Traced<'t>> {
         let parent = function.parent()?;
         match parent.kind() {
             "variable_declarator" if index == 0 => {

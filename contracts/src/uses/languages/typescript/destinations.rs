@@ -1,7 +1,7 @@
 //! Where a literal or a string goes, which says whose keys or columns it holds.
 
 use super::values::callee;
-use super::{MOST_DEPTH, Traced, Tracer, key_text, property_name};
+use super::{MOST_DEPTH, Traced, Tracer, is_assigned, key_text, property_name};
 use crate::text::listed;
 use crate::uses::frameworks::{IDENTITIES, MAPPERS, MODEL_OPTIONS};
 use crate::uses::languages::syntax::Node;
@@ -50,6 +50,7 @@ impl<'t> Tracer<'t, '_> {
                     let name = parent.child("name").filter(|name| name.first().is_none())?;
                     let own = match self.annotated(parent) {
                         Some(kind) => self.typed_literal(kind),
+                        None if node.kind() == "object" && self.is_read_from(name) => vec![Link::Declares],
                         None => vec![Link::Name(name.text().to_owned())],
                     };
                     [own].into_iter().chain(self.flows_as(name, is_text)).collect()
@@ -72,6 +73,12 @@ impl<'t> Tracer<'t, '_> {
 
     fn flows_as(&self, binding: Node<'t>, is_text: bool) -> Vec<Trail> {
         self.references(binding).into_iter().flat_map(|reference| self.destinations(reference, is_text)).collect()
+    }
+
+    /// A literal whose properties are read back here is a shape of its own, whatever it is called.
+    fn is_read_from(&self, binding: Node<'t>) -> bool {
+        let is_read = |name: Node| name.role() == "object" && name.parent().is_some_and(|access| !is_assigned(access));
+        self.references(binding).into_iter().any(is_read)
     }
 
     /// A type that this file spells out has keys of its own.

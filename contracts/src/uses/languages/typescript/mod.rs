@@ -139,7 +139,8 @@ impl<'t> Tracer<'t, '_> {
             ("object_pattern" | "object_assignment_pattern" | "pair_pattern", "" | "left" | "key") => {
                 let pattern = name.ancestry().find(|node| node.kind() == "object_pattern")?;
                 let owner = self.received(pattern);
-                if owner.trail.is_empty() && owner.shape.is_none() && pattern.role() == "pattern" {
+                let is_untraced = matches!(owner.trail.last(), None | Some(Link::Handed));
+                if is_untraced && owner.shape.is_none() && pattern.role() == "pattern" {
                     return Some(Site::Inert("it is a parameter"));
                 }
                 Site::Member(Member::new(Access::Read, vec![self.owner(owner, key_text(name))]))
@@ -162,6 +163,7 @@ impl<'t> Tracer<'t, '_> {
         }
         let next = access.parent().filter(|next| next.kind() == "member_expression");
         member.beside.extend(next.and_then(|next| next.child("property")).map(|method| method.text().to_owned()));
+        member.assigned_to = recipient(access).map(str::to_owned);
         Some(Site::Member(member))
     }
 
@@ -181,9 +183,7 @@ impl<'t> Tracer<'t, '_> {
 
     /// The trail to the owner of `member`, which is read from `from`.
     fn owner(&self, from: Traced<'t>, member: &str) -> Trail {
-        let words = identifiers(from.query.map_or("", Node::text)).take(MOST_WORK);
-        let mut pairs = words.clone().zip(words.skip(1));
-        let is_alias = pairs.any(|(keyword, name)| listed("as", keyword) && name == member);
+        let is_alias = from.query.is_some_and(|query| gives_alias(query, member));
         match from.shape.filter(|&shape| self.property(shape, member).is_some()) {
             _ if is_alias => vec![Link::Declares],
             Some(shape) if shape.kind() == "object" => vec![Link::Declares],
@@ -208,6 +208,22 @@ fn property_name(entry: Node<'_>) -> Option<&str> {
         "shorthand_property_identifier" => Some(entry.text()),
         _ => entry.children().find(|child| matches!(child.role(), "key" | "name" | "pattern")).map(key_text),
     }
+}
+
+fn gives_alias(query: Node<'_>, alias: &str) -> bool {
+    let words = identifiers(query.text()).take(MOST_WORK);
+    words.clone().zip(words.skip(1)).any(|(keyword, name)| listed("as", keyword) && name == alias)
+}
+
+/// The key, property or variable whose value is made from this expression.
+fn recipient(expression: Node<'_>) -> Option<&str> {
+    let is_part = |node: &Node| {
+        node.kind().ends_with("_expression") && node.kind() != "assignment_expression"
+            || matches!(node.kind(), "arguments" | "template_string" | "template_substitution")
+    };
+    let whole = expression.ancestry().take(MOST_DEPTH).take_while(is_part).last()?;
+    let target = whole.parent().filter(|_| matches!(whole.role(), "value" | "right"))?.first()?;
+    Some(key_text(target.child("property").unwrap_or(target)))
 }
 
 fn is_assigned(target: Node<'_>) -> bool {

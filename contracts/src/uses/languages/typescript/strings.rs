@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use super::values::callee;
-use super::{MOST_WORK, Traced, Tracer, key_text};
+use super::{MOST_DEPTH, MOST_WORK, Traced, Tracer, gives_alias, key_text};
 use crate::sql::{Likeness, Masked, Query};
 use crate::text::listed;
-use crate::uses::frameworks::PROSE_TAKERS;
+use crate::uses::frameworks::{ALIAS_READERS, PROSE_TAKERS};
 use crate::uses::languages::sql::string_sites;
 use crate::uses::languages::syntax::Node;
 use crate::uses::site::{Access, Link, Member, Site};
@@ -33,7 +33,21 @@ impl<'t> Tracer<'t, '_> {
         }
         let is_statement = masked.likeness() == Likeness::Statement;
         let trails = if is_statement { Vec::new() } else { self.destinations(whole, true) };
-        string_sites(&masked, hits, &trails)
+        let mut sites = string_sites(&masked, hits, &trails);
+        if let Some(chain) = alias_reading_chain(whole).filter(|_| !is_statement) {
+            let selected = self.value(chain);
+            for (site, hit) in sites.iter_mut().zip(hits) {
+                let name = &self.file.text[hit.clone()];
+                let is_alias = selected.query.into_iter().chain([chain]).any(|query| gives_alias(query, name))
+                    || selected
+                        .shape
+                        .is_some_and(|shape| shape.kind() == "object" && self.property(shape, name).is_some());
+                if is_alias && !self.file.text[..hit.start].ends_with('.') {
+                    *site = Site::Inert("it is an alias that the query selects");
+                }
+            }
+        }
+        sites
     }
 
     fn special_site(&self, string: Node<'t>, hit: &Range<usize>) -> Option<Site> {
@@ -90,4 +104,16 @@ impl<'t> Tracer<'t, '_> {
         let sources = (masked.likeness() == Likeness::Statement).then(|| Query::new(masked.text()).result())?;
         Some(Traced { query: Some(string), ..Traced::from_link(Link::Rows(sources)) })
     }
+}
+
+/// The whole chain of calls, if this string is given to one that can name an alias, as `orderBy` can.
+fn alias_reading_chain<'t>(string: Node<'t>) -> Option<Node<'t>> {
+    let is_literal = |node: &Node| matches!(node.kind(), "array" | "object" | "pair");
+    let arguments = string.ancestry().skip(1).take(MOST_DEPTH).find(|node| !is_literal(node))?;
+    let call = arguments.parent().filter(|_| arguments.kind() == "arguments")?;
+    callee(call).filter(|(_, method)| listed(ALIAS_READERS, method))?;
+    let next = |call: &Node<'t>| {
+        call.parent().filter(|_| call.role() == "object")?.parent().filter(|next| callee(*next).is_some())
+    };
+    std::iter::successors(Some(call), next).take(MOST_DEPTH).last()
 }
