@@ -1,27 +1,20 @@
-//! The bus's HTTP API, typed.
+//! The client, and the routes that a station needs.
 
 use std::fmt;
 use std::time::Duration;
 
-use datum_core::api::{
-    BusKind, EventPage, EventQuery, Head, Health, LOG_HEADER, Problem, Receipt, SERVICE, Submission,
-};
+use datum_core::api::{BusKind, EventPage, EventQuery, Head, Health, LOG_HEADER, Receipt, SERVICE, Submission};
 use datum_core::{LogId, OrgId, Workspace, WorkspaceId};
-use reqwest::{Method, RequestBuilder, Response, redirect};
+use reqwest::{Method, RequestBuilder, Response};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use url::{Host, Url};
 
-use crate::error::root_cause;
 use crate::follow::decode_envelope;
+use crate::transport::{CONNECT_TIMEOUT, REQUEST_TIMEOUT, Transport};
 use crate::{ClientError, Follow};
 
 const PROBE_TIMEOUT: Duration = Duration::from_secs(1);
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
-const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
-/// A stream that has missed two keep-alives is dead.
-const SILENCE_TIMEOUT: Duration = Duration::from_secs(75);
 
 /// Where a bus is, and what opens it.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -39,57 +32,38 @@ impl fmt::Debug for Endpoint {
 
 /// The kind of bus that answers at `url` within a second, if one does. Sends no token.
 pub async fn probe(url: &str) -> Option<BusKind> {
-    let (http, base) = prepare(url).ok()?;
-    let response = http.get(format!("{base}/healthz")).timeout(PROBE_TIMEOUT).send().await.ok()?;
-    let health: Health = response.error_for_status().ok()?.json().await.ok()?;
+    let transport = Transport::new(url).ok()?;
+    let response = transport.send(transport.request(Method::GET, &["healthz"]).timeout(PROBE_TIMEOUT)).await.ok()?;
+    let health: Health = transport.json(response).await.ok()?;
     (health.service == SERVICE).then_some(health.mode)
 }
 
-/// An HTTP client fit for `url`, and the URL without its last slash.
-fn prepare(url: &str) -> Result<(reqwest::Client, String), ClientError> {
-    let bad = |cause: String| ClientError::BadUrl { url: url.to_owned(), cause };
-    let parsed = Url::parse(url).map_err(|error| bad(error.to_string()))?;
-    if !matches!(parsed.scheme(), "http" | "https") {
-        return Err(bad("it must start with http:// or https://".to_owned()));
-    }
-    // A redirect would carry reports to a place that nobody chose.
-    let builder = reqwest::Client::builder()
-        .redirect(redirect::Policy::none())
-        .connect_timeout(CONNECT_TIMEOUT)
-        .read_timeout(SILENCE_TIMEOUT);
-    let builder = if is_loopback(&parsed) { builder.no_proxy() } else { builder };
-    let http = builder.build().map_err(|error| bad(root_cause(&error)))?;
-    Ok((http, parsed.as_str().trim_end_matches('/').to_owned()))
-}
-
-fn is_loopback(url: &Url) -> bool {
-    url.host().is_some_and(|host| match host {
-        Host::Domain(name) => name == "localhost",
-        Host::Ipv4(address) => address.is_loopback(),
-        Host::Ipv6(address) => address.to_canonical().is_loopback(),
-    })
-}
-
 /// Cheap to clone. Clones share their connections.
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Client {
-    http: reqwest::Client,
-    endpoint: Endpoint,
+    pub(crate) transport: Transport,
+    pub(crate) org: OrgId,
+    token: String,
     /// If set, an answer from any other log is an error.
     log: Option<LogId>,
+}
+
+impl fmt::Debug for Client {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Client").field("url", &self.transport.url()).field("org", &self.org).finish_non_exhaustive()
+    }
 }
 
 impl Client {
     /// Checks the URL, and connects to nothing yet.
     pub fn new(endpoint: Endpoint) -> Result<Self, ClientError> {
-        let (http, url) = prepare(&endpoint.url)?;
-        Ok(Self { http, endpoint: Endpoint { url, ..endpoint }, log: None })
+        Ok(Self { transport: Transport::new(&endpoint.url)?, org: endpoint.org, token: endpoint.token, log: None })
     }
 
     /// Runs the commands in order, and returns a receipt for each once all are committed.
     /// After an error, send them again under the same ids.
     pub async fn submit(&self, workspace: &WorkspaceId, batch: &[Submission]) -> Result<Vec<Receipt>, ClientError> {
-        let receipts: Vec<Receipt> = self.fetch(self.request(Method::POST, workspace, "commands").json(batch)).await?;
+        let receipts: Vec<Receipt> = self.fetch(self.at(Method::POST, workspace, &["commands"]).json(batch)).await?;
         if !receipts.iter().map(|receipt| &receipt.id).eq(batch.iter().map(|submission| &submission.id)) {
             return Err(ClientError::malformed("the receipts are not those of the commands sent"));
         }
@@ -98,49 +72,54 @@ impl Client {
 
     /// What is live now. Follow from its `seq` to miss nothing.
     pub async fn state(&self, workspace: &WorkspaceId) -> Result<Workspace, ClientError> {
-        self.fetch(self.request(Method::GET, workspace, "state")).await
+        self.fetch(self.at(Method::GET, workspace, &["state"])).await
     }
 
     /// The sequence number of the last committed event.
     pub async fn head(&self, workspace: &WorkspaceId) -> Result<u64, ClientError> {
-        Ok(self.fetch::<Head>(self.request(Method::GET, workspace, "head")).await?.seq)
+        Ok(self.fetch::<Head>(self.at(Method::GET, workspace, &["head"])).await?.seq)
     }
 
+    /// One page of the workspace's history.
     pub async fn events(&self, workspace: &WorkspaceId, query: &EventQuery) -> Result<EventPage, ClientError> {
-        let request = self.request(Method::GET, workspace, "events").query(query);
+        let request = self.at(Method::GET, workspace, &["events"]).query(query);
         let EventPage::<Box<RawValue>> { events, more } = self.fetch(request).await?;
         Ok(EventPage { events: events.iter().map(|json| decode_envelope(json.get())).collect::<Result<_, _>>()?, more })
     }
 
     /// Every event after the sequence number `after`, past and future.
     pub async fn follow(&self, workspace: &WorkspaceId, after: u64) -> Result<Follow, ClientError> {
-        let response = self.send(self.request(Method::GET, workspace, "stream").query(&[("after", after)])).await?;
-        Ok(Follow::new(self.endpoint.url.clone(), response, after))
+        let response = self.send(self.at(Method::GET, workspace, &["stream"]).query(&[("after", after)])).await?;
+        Ok(Follow::new(self.transport.url().to_owned(), response, after))
     }
 
     /// Ties this client to the log that the bus has now, and returns that log's id.
     pub(crate) async fn pin_log(&mut self, workspace: &WorkspaceId) -> Result<LogId, ClientError> {
-        let response = self.send(self.request(Method::GET, workspace, "head").timeout(CONNECT_TIMEOUT)).await?;
+        let response = self.send(self.at(Method::GET, workspace, &["head"]).timeout(CONNECT_TIMEOUT)).await?;
         let log = log_id(&response).ok_or_else(|| ClientError::malformed("it names no log, so this is no bus"))?;
         Ok(self.log.insert(log).clone())
     }
 
-    fn request(&self, method: Method, workspace: &WorkspaceId, route: &str) -> RequestBuilder {
-        let Endpoint { url, org, token } = &self.endpoint;
-        self.http.request(method, format!("{url}/v1/orgs/{org}/workspaces/{workspace}/{route}")).bearer_auth(token)
+    /// A request for a path inside the organisation.
+    pub(crate) fn request(&self, method: Method, path: &[&str]) -> RequestBuilder {
+        self.transport.request(method, &[&["v1", "orgs", self.org.as_str()], path].concat()).bearer_auth(&self.token)
     }
 
-    async fn fetch<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T, ClientError> {
-        let response = self.send(request.timeout(REQUEST_TIMEOUT)).await?;
-        let body = response.bytes().await.map_err(|error| ClientError::unreachable(&self.endpoint.url, &error))?;
-        serde_json::from_slice(&body).map_err(ClientError::malformed)
+    pub(crate) fn at(&self, method: Method, workspace: &WorkspaceId, path: &[&str]) -> RequestBuilder {
+        self.request(method, &[&["workspaces", workspace.as_str()], path].concat())
     }
 
-    async fn send(&self, request: RequestBuilder) -> Result<Response, ClientError> {
-        let response = request.send().await.map_err(|error| ClientError::unreachable(&self.endpoint.url, &error))?;
-        if !response.status().is_success() {
-            return Err(ClientError::Problem(problem(response).await));
-        }
+    pub(crate) async fn fetch<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T, ClientError> {
+        self.transport.json(self.send(request.timeout(REQUEST_TIMEOUT)).await?).await
+    }
+
+    /// For a request whose answer has no body.
+    pub(crate) async fn perform(&self, request: RequestBuilder) -> Result<(), ClientError> {
+        self.send(request.timeout(REQUEST_TIMEOUT)).await.map(drop)
+    }
+
+    pub(crate) async fn send(&self, request: RequestBuilder) -> Result<Response, ClientError> {
+        let response = self.transport.send(request).await?;
         if self.log.is_some() && self.log != log_id(&response) {
             return Err(ClientError::LogReplaced);
         }
@@ -150,13 +129,4 @@ impl Client {
 
 fn log_id(response: &Response) -> Option<LogId> {
     response.headers().get(LOG_HEADER)?.to_str().ok()?.parse().ok()
-}
-
-/// A proxy's error is no problem document, so its status has to speak for it.
-async fn problem(response: Response) -> Problem {
-    let status = response.status();
-    response.json().await.unwrap_or_else(|_| {
-        let title = status.canonical_reason().unwrap_or("Unknown status").to_owned();
-        Problem { kind: "about:blank".to_owned(), detail: title.clone(), title, status: status.as_u16() }
-    })
 }

@@ -1,6 +1,7 @@
 use std::error::Error;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use datum_core::Refusal;
 use datum_core::api::Problem;
@@ -14,6 +15,9 @@ pub enum ClientError {
     Unreachable { url: String, cause: String },
     #[error("the bus answered {}: {}", .0.status, .0.detail)]
     Problem(Problem),
+    /// A 429: the organisation is past its rate limit or a quota.
+    #[error("the bus answered 429: {}", problem.detail)]
+    Throttled { problem: Problem, retry_after: Duration },
     #[error("cannot understand the bus's answer: {0}")]
     Malformed(String),
     #[error("the bus now has another log")]
@@ -21,6 +25,22 @@ pub enum ClientError {
 }
 
 impl ClientError {
+    /// The HTTP status, if the bus answered with an error.
+    pub fn status(&self) -> Option<u16> {
+        match self {
+            Self::Problem(problem) | Self::Throttled { problem, .. } => Some(problem.status),
+            _ => None,
+        }
+    }
+
+    /// How long the bus asked to be left alone.
+    pub fn retry_after(&self) -> Option<Duration> {
+        match self {
+            Self::Throttled { retry_after, .. } => Some(*retry_after),
+            _ => None,
+        }
+    }
+
     pub(crate) fn unreachable(url: &str, error: &(dyn Error + 'static)) -> Self {
         Self::Unreachable { url: url.to_owned(), cause: root_cause(error) }
     }

@@ -18,13 +18,19 @@
 //! # }
 //! ```
 
+mod admin;
 mod client;
 mod error;
 mod follow;
+mod login;
 mod replica;
+mod transport;
+mod views;
 
+pub use admin::AuditExport;
 pub use client::{Client, Endpoint, probe};
-pub use datum_core::api::BusKind;
+pub use datum_core::api::{BusKind, Identity, IssuedToken, Login, Role, TokenKind, split_invite_link};
 pub use error::{ClientError, ReplicaError};
 pub use follow::Follow;
+pub use login::{redeem, whoami};
 pub use replica::{LinkStatus, Locate, Replica, Ticket};

@@ -103,7 +103,7 @@ pub struct Landing {
     pub by: Option<Author>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error, utoipa::ToSchema)]
 #[serde(tag = "kind", content = "detail", rename_all = "snake_case")]
 pub enum Refusal {
     #[error("{0}")]
@@ -114,4 +114,6 @@ pub enum Refusal {
     Forbidden(String),
     #[error("{0}")]
     Conflict(String),
+    #[error("{0}")]
+    OverQuota(String),
 }

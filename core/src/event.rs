@@ -11,7 +11,7 @@ use crate::{
 /// The version of the event format that this build writes.
 pub const FORMAT: u32 = 1;
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Author {
     pub name: String,
     pub email: String,

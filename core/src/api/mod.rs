@@ -1,8 +1,17 @@
 //! The bodies that the bus and its clients exchange over HTTP.
 
-use serde::{Deserialize, Serialize};
+mod admin;
+mod login;
+mod views;
 
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+pub use crate::org::{Email, InviteId, Quotas, Role, TokenId, TokenKind, TokenOrigin};
 use crate::{Author, Command, CommandId, ContractId, Envelope, Refusal};
+pub use admin::*;
+pub use login::*;
+pub use views::*;
 
 /// The largest request body that a bus reads.
 pub const BODY_BYTES: usize = 16 << 20;
@@ -20,14 +29,14 @@ pub const CAUGHT_UP: &str = "caught_up";
 /// How a bus names itself in [`Health`].
 pub const SERVICE: &str = "datum";
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum BusKind {
     Solo,
     Team,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Health {
     pub service: String,
     pub mode: BusKind,
@@ -35,13 +44,13 @@ pub struct Health {
 }
 
 /// The last committed event of a stream. Zero if it has none.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Head {
     pub seq: u64,
 }
 
 /// An error, as RFC 9457 lays it out.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Problem {
     /// A URI such as [`Problem::INVALID_BODY`].
     #[serde(rename = "type")]
@@ -54,19 +63,24 @@ pub struct Problem {
 impl Problem {
     /// Sending the same body again can never succeed.
     pub const INVALID_BODY: &str = "urn:datum:problem:invalid-body";
+    /// The organisation has as many of something as it may.
+    pub const OVER_QUOTA: &str = "urn:datum:problem:over-quota";
+    pub const RATE_LIMITED: &str = "urn:datum:problem:rate-limited";
 }
 
 /// A command with the id that makes sending it again harmless.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Submission {
     pub id: CommandId,
     /// The checkout's git identity. Only the solo bus believes it.
     pub author: Author,
+    /// An object whose `kind` names the command.
+    #[schema(value_type = Object)]
     pub command: Command,
 }
 
 /// What became of one submission.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Receipt {
     pub id: CommandId,
     /// A replica that has reached this sequence number reflects the command.
@@ -76,14 +90,16 @@ pub struct Receipt {
 }
 
 /// Selects part of a stream's history. The default is its first page.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, IntoParams)]
 #[serde(default)]
+#[into_params(parameter_in = Query)]
 pub struct EventQuery {
     /// Only events with a greater sequence number.
     pub after: Option<u64>,
     /// Only events with a smaller sequence number.
     pub before: Option<u64>,
     /// Only these kinds, or all if empty.
+    #[param(explode = false)]
     #[serde(with = "comma_separated", skip_serializing_if = "Vec::is_empty")]
     pub kinds: Vec<String>,
     /// Only the history of this contract.
