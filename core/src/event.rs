@@ -30,7 +30,7 @@ impl Author {
 
 /// An event in its place in a stream.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Envelope {
+pub struct Envelope<E = Event> {
     /// Starts at 1 and has no gaps.
     pub seq: u64,
     pub at: Timestamp,
@@ -38,8 +38,19 @@ pub struct Envelope {
     pub author: Author,
     /// The command that caused it.
     pub command: CommandId,
-    pub event: Event,
+    pub event: E,
 }
+
+impl<E> Envelope<E> {
+    pub fn stamp(&self) -> Stamp {
+        Stamp(format!("{}/{}", self.at.0, self.command))
+    }
+}
+
+/// Tells an event from one that got the same sequence number after a restore or an erasure.
+/// Empty for a stream with no events.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stamp(pub String);
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]

@@ -5,6 +5,7 @@
 pub struct Schema(&'static [&'static str]);
 
 pub const SQLITE: Schema = Schema(&[include_str!("../sqlite/0001_log.sql")]);
+pub const POSTGRES: Schema = Schema(&[include_str!("../postgres/0001_log.sql")]);
 
 #[derive(Debug, thiserror::Error)]
 #[error("the log has schema version {found}, but this build knows only up to {known}: upgrade datum")]

@@ -13,6 +13,7 @@ impl Workspace {
     pub fn apply(&mut self, envelope: &Envelope) {
         let Envelope { at, author, .. } = envelope;
         self.seq = envelope.seq;
+        self.stamp = envelope.stamp();
         match &envelope.event {
             Event::SessionStarted { session, agent, holder } => {
                 let started = Session {

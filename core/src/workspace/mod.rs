@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Author, Caller, Change, ChangeId, ChangeKey, Claim, CloneId, Command, CommandId, CommitId, ContractId, Decision,
-    Denial, Envelope, FORMAT, Holder, Refusal, SessionId, Surface, Timestamp, Versions, Waiver, WithdrawalCause,
-    decide,
+    Denial, Envelope, Holder, Projection, Refusal, SessionId, Stamp, Surface, Timestamp, Versions, Waiver,
+    WithdrawalCause, decide,
 };
 
 /// Cheap to clone: the large parts are shared until an event touches them, so `Arc::ptr_eq` also
@@ -19,6 +19,9 @@ use crate::{
 pub struct Workspace {
     /// The last event applied.
     pub seq: u64,
+    /// That event's stamp. If the bus has another at the same `seq`, this is not the state of its log.
+    #[serde(default)]
+    pub stamp: Stamp,
     /// Advances with each contract change and decision.
     pub version: u64,
     pub trunk: Option<Trunk>,
@@ -149,13 +152,8 @@ impl Workspace {
         caller: &Caller,
         now: Timestamp,
     ) -> Result<Vec<Envelope>, Refusal> {
-        let enveloped = decide(self, command, caller, now)?.into_iter().map(|event| {
-            let author = caller.author.clone();
-            let envelope = Envelope { seq: self.seq + 1, at: now, format: FORMAT, author, command: id.clone(), event };
-            self.apply(&envelope);
-            envelope
-        });
-        Ok(enveloped.collect())
+        let events = decide(self, command, caller, now)?;
+        Ok(self.append(events, id, &caller.author, now))
     }
 
     /// Takes over each part of `other` that equals its own, so that `Arc::ptr_eq` finds it unchanged.

@@ -45,6 +45,7 @@ fn stored_ids_are_the_ones_that_this_build_derives() {
 fn an_unknown_kind_only_advances_the_sequence() {
     let event = serde_json::from_str(r#"{"kind": "lane_started", "lane": 7}"#).unwrap();
     let mut state = Workspace::default();
-    state.apply(&Envelope { event, ..stored().next().unwrap() });
-    assert_eq!(state, Workspace { seq: 1, ..Workspace::default() });
+    let unknown = Envelope { event, ..stored().next().unwrap() };
+    state.apply(&unknown);
+    assert_eq!(state, Workspace { seq: 1, stamp: unknown.stamp(), ..Workspace::default() });
 }

@@ -1,167 +1,212 @@
-//! Group commit: all that queued during one transaction goes into the next.
+//! Group commit: all that queued during one commit goes into the next.
+//!
+//! Commands are decided on the state in memory, and the log takes them if that state is still its last.
+//! A stream that it declines is locked and decided again in a task of its own, so it delays no other.
 
-use std::collections::{BTreeMap, HashMap};
-use std::panic::AssertUnwindSafe;
-use std::sync::Arc;
+use std::collections::VecDeque;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, MutexGuard, PoisonError};
 
-use datum_core::api::Receipt;
-use datum_core::{Author, Caller, Command, CommandId, Envelope, Refusal, StreamKey, Workspace};
+use datum_core::Projection;
+use datum_core::api::{BATCH, Receipt};
 use futures_util::FutureExt;
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
 
-use super::{BusError, HotStream, now};
-use crate::storage::{NewEvent, Storage, StorageError, StoredEvent, Transaction};
+use super::order::Staged;
+use super::replay::Projected;
+use super::{BusError, HotStream, Order};
+use crate::storage::{Storage, StorageError};
 
-/// Requests that may wait for a commit. Further ones wait to join the queue.
-const QUEUE: usize = 1024;
-const REQUESTS_PER_COMMIT: usize = 256;
+const STREAMS_PER_COMMIT: usize = 256;
+/// A commit takes no further stream once its events pass this size.
+const BYTES_PER_COMMIT: usize = 16 << 20;
 
-/// A command from an established caller.
-pub struct Order {
-    id: CommandId,
-    caller: Caller,
-    command: Command,
-    /// The bus never retries under the same id, so its own orders need no receipt.
-    from_client: bool,
-}
-
-impl Order {
-    pub fn new(id: CommandId, caller: Caller, command: Command) -> Self {
-        Self { id, caller, command, from_client: true }
-    }
-
-    pub(super) fn expire() -> Self {
-        let id = CommandId::from_random(uuid::Uuid::now_v7().as_u128());
-        let caller = Caller { author: Author::bus(), is_admin: true };
-        Self { id, caller, command: Command::Expire, from_client: false }
-    }
-
-    fn execute(&self, state: &mut Workspace) -> Result<Vec<Envelope>, Refusal> {
-        if self.from_client && self.command == Command::Expire {
-            return Err(Refusal::Forbidden("only the bus ends leases".to_owned()));
-        }
-        state.execute(&self.id, &self.command, &self.caller, now())
-    }
-}
-
-struct Request {
-    stream: Arc<HotStream>,
-    orders: Vec<Order>,
+struct Request<P: Projection> {
+    orders: Vec<Order<P>>,
     reply: oneshot::Sender<Result<Vec<Receipt>, BusError>>,
+    _place: OwnedSemaphorePermit,
 }
 
-/// One stream's part of a transaction. Nobody sees it before the commit.
-struct Staged {
-    state: Arc<Workspace>,
-    events: Vec<NewEvent>,
-    /// One list for each request.
-    answers: Vec<Vec<Receipt>>,
+/// One stream's requests that wait for a turn.
+#[derive(Default)]
+pub(super) struct Queue<P: Projection> {
+    waiting: VecDeque<Request<P>>,
+    has_turn: bool,
 }
 
-pub(super) struct Committer(mpsc::Sender<Request>);
+fn queue<P: Projection>(stream: &HotStream<P>) -> MutexGuard<'_, Queue<P>> {
+    stream.queue.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
-impl Committer {
+pub(super) struct Committer<P: Projection> {
+    /// Holds each stream at most once, so `places` bounds it.
+    turns: mpsc::UnboundedSender<Turn<P>>,
+    places: Arc<Semaphore>,
+    places_per_stream: usize,
+}
+
+impl<P: Projection> Committer<P> {
     /// Its task ends when it is dropped.
-    pub fn start(storage: Arc<dyn Storage>) -> Self {
-        let (sender, mut queue) = mpsc::channel(QUEUE);
+    pub fn start(storage: Arc<dyn Storage>, places: usize) -> Self {
+        let (turns, mut due) = mpsc::unbounded_channel();
         tokio::spawn(async move {
-            let mut requests = Vec::new();
-            while queue.recv_many(&mut requests, REQUESTS_PER_COMMIT).await > 0 {
-                // A bug that one command trips must not end every later commit.
-                let group = AssertUnwindSafe(commit_group(&*storage, std::mem::take(&mut requests)));
-                if group.catch_unwind().await.is_err() {
+            let mut group = Vec::new();
+            while due.recv_many(&mut group, STREAMS_PER_COMMIT).await > 0 {
+                // A bug that one group trips must not end every later commit.
+                let commit = AssertUnwindSafe(commit_group(&*storage, std::mem::take(&mut group)));
+                if commit.catch_unwind().await.is_err() {
                     tracing::error!("a commit panicked");
                 }
             }
         });
-        Self(sender)
+        Self { turns, places: Arc::new(Semaphore::new(places)), places_per_stream: places.div_ceil(4) }
     }
 
-    pub async fn submit(&self, stream: Arc<HotStream>, orders: Vec<Order>) -> Result<Vec<Receipt>, BusError> {
-        let abandoned = || BusError::from(StorageError::from("the commit was abandoned"));
+    pub async fn submit(&self, stream: Arc<HotStream<P>>, orders: Vec<Order<P>>) -> Result<Vec<Receipt>, BusError> {
+        let _place = self.places.clone().try_acquire_owned().map_err(|_| BusError::Overloaded)?;
         let (reply, answer) = oneshot::channel();
-        self.0.send(Request { stream, orders, reply }).await.map_err(|_| abandoned())?;
+        let had_turn = {
+            let mut queue = queue(&stream);
+            if queue.waiting.len() >= self.places_per_stream {
+                return Err(BusError::Overloaded);
+            }
+            queue.waiting.push_back(Request { orders, reply, _place });
+            std::mem::replace(&mut queue.has_turn, true)
+        };
+        if !had_turn {
+            Turn::line_up(stream, &self.turns);
+        }
         answer.await.map_err(|_| abandoned())?
     }
 }
 
-async fn commit_group(storage: &dyn Storage, requests: Vec<Request>) {
-    // Sorted, so that two nodes lock heads in the same order.
-    let mut by_stream = BTreeMap::<StreamKey, Vec<Request>>::new();
-    for request in requests {
-        by_stream.entry(request.stream.key.clone()).or_default().push(request);
-    }
-    let by_stream: Vec<_> = by_stream.into_values().collect();
+fn abandoned() -> BusError {
+    StorageError::from("the commit was abandoned").into()
+}
 
-    match transact(storage, &by_stream).await {
-        Ok(outcomes) => by_stream.into_iter().zip(outcomes).for_each(|(requests, outcome)| answer(requests, outcome)),
-        Err(error) => {
-            for requests in by_stream {
-                // The commit may have happened after all, and then followers are owed its events.
-                let stream = requests[0].stream.clone();
-                tokio::spawn(async move { stream.refresh().await });
-                answer(requests, Err(error.clone()));
+/// The right to commit a stream's requests. A stream has one at a time: dropping it lines up the next.
+struct Turn<P: Projection> {
+    stream: Arc<HotStream<P>>,
+    requests: Vec<Request<P>>,
+    /// `None` for a turn that could not line up, and has no successor.
+    line: Option<mpsc::UnboundedSender<Self>>,
+}
+
+impl<P: Projection> Turn<P> {
+    fn line_up(stream: Arc<HotStream<P>>, line: &mpsc::UnboundedSender<Self>) {
+        if let Err(mut unsent) = line.send(Self { stream, requests: Vec::new(), line: Some(line.clone()) }) {
+            unsent.0.line = None;
+        }
+    }
+
+    /// Takes waiting requests, up to about one full batch of orders.
+    fn fill(&mut self) {
+        let mut orders = self.orders().count();
+        let mut queue = queue(&self.stream);
+        while orders < BATCH
+            && let Some(request) = queue.waiting.pop_front()
+        {
+            orders += request.orders.len();
+            self.requests.push(request);
+        }
+    }
+
+    fn orders(&self) -> impl Iterator<Item = &Order<P>> {
+        self.requests.iter().flat_map(|request| &request.orders)
+    }
+
+    /// A bug that one command trips fails only its stream's turn.
+    fn decide(&self, base: Projected<P>, earlier: &[Receipt]) -> Result<Staged<P>, BusError> {
+        self.stream.check()?;
+        let decide = AssertUnwindSafe(|| Staged::decide(&self.stream.key, base, self.orders(), earlier));
+        catch_unwind(decide).map_err(|_| abandoned())?
+    }
+
+    async fn commit_under_lock(mut self) {
+        match self.try_under_lock().await {
+            Ok(staged) => self.succeed(staged),
+            Err(error) => self.fail(error),
+        }
+    }
+
+    async fn try_under_lock(&mut self) -> Result<Staged<P>, BusError> {
+        let mut lock = self.stream.storage.lock(&self.stream.key).await?;
+        self.fill();
+        let base = self.stream.catch_up_under(&mut *lock).await?;
+        let ids: Vec<_> = self.orders().map(|order| &order.id).collect();
+        let earlier = lock.receipts(&ids).await?;
+        let staged = self.decide(base, &earlier)?;
+        lock.commit(&staged.append).await?;
+        Ok(staged)
+    }
+
+    /// Publishes before it replies, so that a client reads what it wrote.
+    fn succeed(self, Staged { next, append, answers }: Staged<P>) {
+        if self.stream.publish(next, append.events.into_iter().map(|event| event.stored)) {
+            return self.reply(answers);
+        }
+        tokio::spawn(async move {
+            drop(self.stream.refresh().await);
+            self.reply(answers);
+        });
+    }
+
+    fn reply(mut self, answers: Vec<Receipt>) {
+        let mut answers = answers.into_iter();
+        for request in self.requests.drain(..) {
+            // A client that has left is not told.
+            drop(request.reply.send(Ok(answers.by_ref().take(request.orders.len()).collect())));
+        }
+    }
+
+    fn fail(mut self, error: BusError) {
+        // The commit may have happened after all, and then followers are owed its events.
+        let stream = self.stream.clone();
+        tokio::spawn(async move { stream.refresh().await });
+        self.requests.drain(..).for_each(|request| drop(request.reply.send(Err(error.clone()))));
+    }
+}
+
+impl<P: Projection> Drop for Turn<P> {
+    fn drop(&mut self) {
+        let mut queue = queue(&self.stream);
+        match self.line.take() {
+            Some(line) if !queue.waiting.is_empty() => {
+                drop(queue);
+                Self::line_up(self.stream.clone(), &line);
+            }
+            _ => *queue = Queue::default(),
+        }
+    }
+}
+
+async fn commit_group<P: Projection>(storage: &dyn Storage, turns: Vec<Turn<P>>) {
+    let (mut group, mut bytes) = (Vec::with_capacity(turns.len()), 0);
+    for mut turn in turns {
+        if bytes > BYTES_PER_COMMIT {
+            break;
+        }
+        turn.fill();
+        match turn.decide(turn.stream.projected(), &[]) {
+            Ok(staged) => {
+                bytes += staged.append.events.iter().map(|event| event.stored.json.len()).sum::<usize>();
+                group.push((turn, staged));
+            }
+            Err(error) => turn.fail(error),
+        }
+    }
+
+    let appends: Vec<_> = group.iter().map(|(_, staged)| &staged.append).collect();
+    match storage.append(&appends).await.map_err(BusError::from) {
+        Ok(taken) => {
+            for ((turn, staged), was_taken) in group.into_iter().zip(taken) {
+                if was_taken {
+                    turn.succeed(staged);
+                } else {
+                    tokio::spawn(turn.commit_under_lock());
+                }
             }
         }
-    }
-}
-
-async fn transact(
-    storage: &dyn Storage,
-    by_stream: &[Vec<Request>],
-) -> Result<Vec<Result<Staged, BusError>>, BusError> {
-    let mut transaction = storage.begin().await?;
-    let mut outcomes = Vec::with_capacity(by_stream.len());
-    for requests in by_stream {
-        match stage(&mut *transaction, requests).await {
-            Err(error @ BusError::Storage(_)) => return Err(error),
-            // A halted stream has written nothing, so the others can go ahead.
-            outcome => outcomes.push(outcome),
-        }
-    }
-    transaction.commit().await?;
-    Ok(outcomes)
-}
-
-async fn stage(transaction: &mut dyn Transaction, requests: &[Request]) -> Result<Staged, BusError> {
-    let stream = &requests[0].stream;
-    let known = stream.state();
-    let head = transaction.lock(&stream.key).await?;
-    let mut state = stream.catch_up(known, head).await?;
-
-    let ids: Vec<_> = requests.iter().flat_map(|request| &request.orders).map(|order| &order.id).collect();
-    let earlier = transaction.receipts(&stream.key, &ids).await?;
-    let mut answered: HashMap<_, _> = earlier.into_iter().map(|receipt| (receipt.id.clone(), receipt)).collect();
-
-    let (mut envelopes, mut receipts) = (Vec::new(), Vec::new());
-    let mut run = |order: &Order| {
-        let receipt = answered.entry(order.id.clone()).or_insert_with(|| {
-            let refusal = order.execute(Arc::make_mut(&mut state)).map(|caused| envelopes.extend(caused)).err();
-            let receipt = Receipt { id: order.id.clone(), seq: state.seq, refusal };
-            receipts.extend(order.from_client.then(|| receipt.clone()));
-            receipt
-        });
-        receipt.clone()
-    };
-    let answers = requests.iter().map(|request| request.orders.iter().map(&mut run).collect()).collect();
-
-    let events = envelopes.iter().map(encode).collect::<Result<Vec<_>, _>>()?;
-    transaction.append(&stream.key, &events, &receipts).await?;
-    Ok(Staged { state, events, answers })
-}
-
-fn encode(envelope: &Envelope) -> Result<NewEvent, StorageError> {
-    let stored = StoredEvent { seq: envelope.seq, json: serde_json::to_string(envelope)?.into() };
-    Ok(NewEvent { kind: envelope.event.kind(), contract: envelope.event.contract().cloned(), stored })
-}
-
-/// Publishes before it replies, so that a client reads what it wrote. A client that has left is not told.
-fn answer(requests: Vec<Request>, outcome: Result<Staged, BusError>) {
-    match outcome {
-        Ok(Staged { state, events, answers }) => {
-            requests[0].stream.publish(state, events.into_iter().map(|event| event.stored).collect());
-            requests.into_iter().zip(answers).for_each(|(request, receipts)| drop(request.reply.send(Ok(receipts))));
-        }
-        Err(error) => requests.into_iter().for_each(|request| drop(request.reply.send(Err(error.clone())))),
+        Err(error) => group.into_iter().for_each(|(turn, _)| turn.fail(error.clone())),
     }
 }

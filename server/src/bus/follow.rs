@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use datum_core::Projection;
 use datum_core::api::EventQuery;
 use futures_util::{Stream, StreamExt, stream};
 use tokio::sync::watch;
@@ -16,14 +17,14 @@ pub enum Message {
     CaughtUp(u64),
 }
 
-struct Follower {
-    stream: Arc<HotStream>,
-    commits: watch::Receiver<Hot>,
+struct Follower<P: Projection> {
+    stream: Arc<HotStream<P>>,
+    commits: watch::Receiver<Hot<P>>,
     sent: u64,
 }
 
-impl HotStream {
-    /// Every event after `seq`, as it is committed. Ends if the stream halts or the log fails.
+impl<P: Projection> HotStream<P> {
+    /// Every event after `seq`, as it is committed. Ends if the stream does, or the log fails.
     pub fn follow(self: Arc<Self>, seq: u64) -> impl Stream<Item = Message> {
         let mut commits = self.hot.subscribe();
         commits.mark_changed();
@@ -33,12 +34,12 @@ impl HotStream {
     }
 }
 
-impl Follower {
+impl<P: Projection> Follower<P> {
     async fn next(&mut self) -> Option<Vec<Message>> {
         self.commits.changed().await.ok()?;
         let (head, recent) = {
             let hot = self.commits.borrow_and_update();
-            hot.halted.is_none().then(|| (hot.state.seq, hot.events_after(self.sent)))?
+            hot.ended.is_none().then(|| (hot.seq(), hot.events_after(self.sent)))?
         };
         let events = match recent {
             Some(events) => events,

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use datum_core::Projection;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::{Bus, HotStream, Order, now};
@@ -11,16 +12,22 @@ use super::{Bus, HotStream, Order, now};
 const REST: Duration = Duration::from_millis(250);
 const REST_AFTER_FAILURE: Duration = Duration::from_secs(5);
 
-pub(super) async fn keep(bus: Arc<Bus>, stream: Arc<HotStream>) {
+pub(super) async fn keep<P: Projection>(bus: Arc<Bus<P>>, stream: Arc<HotStream<P>>) {
     bus.stopping.run_until_cancelled(keep_until_idle(&bus, &stream)).await;
 }
 
-async fn keep_until_idle(bus: &Bus, stream: &Arc<HotStream>) {
+async fn keep_until_idle<P: Projection>(bus: &Bus<P>, stream: &Arc<HotStream<P>>) {
     let mut commits = stream.hot.subscribe();
     let mut last_idle_check = Instant::now();
     loop {
         sleep(REST).await;
         commits.mark_unchanged();
+        if stream.check().is_err() {
+            // A halted stream is tried again after a while, since its log may have been put right.
+            sleep(REST_AFTER_FAILURE).await;
+            bus.evict_if_unheld_or_ended(stream);
+            return;
+        }
         if !expire_if_due(bus, stream).await {
             sleep(REST_AFTER_FAILURE).await;
         }
@@ -28,8 +35,9 @@ async fn keep_until_idle(bus: &Bus, stream: &Arc<HotStream>) {
 
         if last_idle_check.elapsed() >= bus.tuning.idle {
             last_idle_check = Instant::now();
-            if !stream.take_used() && bus.evict_if_unheld(stream) {
-                return stream.snapshot_if_behind_by(1).await;
+            if !stream.take_used() && bus.evict_if_unheld_or_ended(stream) {
+                stream.snapshot_if_behind_by(1).await;
+                return;
             }
         }
 
@@ -41,7 +49,7 @@ async fn keep_until_idle(bus: &Bus, stream: &Arc<HotStream>) {
 }
 
 /// False if that failed.
-pub(super) async fn expire_if_due(bus: &Bus, stream: &Arc<HotStream>) -> bool {
+pub(super) async fn expire_if_due<P: Projection>(bus: &Bus<P>, stream: &Arc<HotStream<P>>) -> bool {
     if until_expiry(stream) != Some(Duration::ZERO) {
         return true;
     }
@@ -49,7 +57,7 @@ pub(super) async fn expire_if_due(bus: &Bus, stream: &Arc<HotStream>) -> bool {
     outcome.inspect_err(|error| tracing::warn!(stream = %stream.key, %error, "cannot end leases")).is_ok()
 }
 
-fn until_expiry(stream: &HotStream) -> Option<Duration> {
+fn until_expiry<P: Projection>(stream: &HotStream<P>) -> Option<Duration> {
     stream.check().ok()?;
     Some(stream.state().next_expiry()?.since(now()))
 }

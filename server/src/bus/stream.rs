@@ -1,43 +1,63 @@
 //! One stream in memory: its projection and its latest events, all committed.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
-use datum_core::api::EventQuery;
-use datum_core::{Envelope, Event, FORMAT, StreamKey, Workspace};
+use datum_core::{Projection, StreamKey, Workspace};
+use futures_util::{Stream, stream};
 use tokio::sync::{OnceCell, watch};
 
 use super::BusError;
-use crate::storage::{Snapshot, Storage, StoredEvent};
+use super::commit::Queue;
+use super::replay::{Projected, Source};
+use crate::storage::{Lock, Snapshot, Storage, StoredEvent, Tip};
 
 const BUILD: &str = env!("CARGO_PKG_VERSION");
 /// Followers that are further behind than this read from the log.
 const RECENT_BYTES: usize = 64 << 10;
 
-pub struct HotStream {
+pub struct HotStream<P: Projection = Workspace> {
     pub key: StreamKey,
     pub(super) storage: Arc<dyn Storage>,
     pub(super) loaded: OnceCell<()>,
-    pub(super) hot: watch::Sender<Hot>,
+    pub(super) hot: watch::Sender<Hot<P>>,
+    pub(super) queue: Mutex<Queue<P>>,
     snapshot_seq: AtomicU64,
     used: AtomicBool,
 }
 
 #[derive(Default)]
-pub(super) struct Hot {
-    pub state: Arc<Workspace>,
-    pub halted: Option<BusError>,
-    /// Consecutive, and ending at `state.seq`.
+pub(super) struct Hot<P> {
+    pub current: Projected<P>,
+    /// Why it is no longer served. It never resumes: the bus loads a successor.
+    pub ended: Option<BusError>,
+    /// Consecutive, and ending with the last event of `current`.
     recent: VecDeque<StoredEvent>,
     recent_bytes: usize,
 }
 
-impl Hot {
+impl<P: Projection> Hot<P> {
+    pub fn seq(&self) -> u64 {
+        self.current.state.seq()
+    }
+
     /// Every event after `seq`, if all are still in memory.
     pub fn events_after(&self, seq: u64) -> Option<Vec<StoredEvent>> {
-        let missed = usize::try_from(self.state.seq.saturating_sub(seq)).ok()?;
+        let missed = usize::try_from(self.seq().saturating_sub(seq)).ok()?;
         Some(self.recent.range(self.recent.len().checked_sub(missed)?..).cloned().collect())
+    }
+
+    /// `events` are the last of `next`.
+    fn advance(&mut self, next: Projected<P>, events: impl IntoIterator<Item = StoredEvent>) {
+        let known = self.seq();
+        let mut events = events.into_iter().skip_while(|event| event.seq <= known).peekable();
+        if events.peek().is_none_or(|first| first.seq != known + 1) {
+            self.recent.clear();
+            self.recent_bytes = 0;
+        }
+        self.current = next;
+        events.for_each(|event| self.remember(event));
     }
 
     fn remember(&mut self, event: StoredEvent) {
@@ -51,95 +71,143 @@ impl Hot {
     }
 }
 
-impl HotStream {
+impl<P: Projection> HotStream<P> {
     pub(super) fn new(key: StreamKey, storage: Arc<dyn Storage>) -> Self {
-        let hot = watch::Sender::default();
-        Self { key, storage, loaded: OnceCell::new(), hot, snapshot_seq: 0.into(), used: false.into() }
+        let (loaded, hot, queue, snapshot_seq, used) = Default::default();
+        Self { key, storage, loaded, hot, queue, snapshot_seq, used }
     }
 
-    pub fn state(&self) -> Arc<Workspace> {
-        self.hot.borrow().state.clone()
+    pub fn state(&self) -> Arc<P> {
+        self.hot.borrow().current.state.clone()
     }
 
-    /// Takes in whatever another process has committed, and returns the head.
+    /// Fails once the stream has ended, and its state is not to be trusted.
+    pub fn check(&self) -> Result<(), BusError> {
+        self.hot.borrow().ended.clone().map_or(Ok(()), Err)
+    }
+
+    /// The state now, and then the latest after each commit. It ends when the stream does.
+    pub fn watch(self: Arc<Self>) -> impl Stream<Item = Arc<P>> + Send + 'static {
+        let mut commits = self.hot.subscribe();
+        commits.mark_changed();
+        stream::unfold((self, commits), |(stream, mut commits)| async {
+            commits.changed().await.ok()?;
+            stream.check().ok()?;
+            Some((stream.state(), (stream, commits)))
+        })
+    }
+
+    /// Takes in whatever another process has committed, and returns the last sequence number.
     pub async fn refresh(&self) -> Result<u64, BusError> {
-        let state = self.state();
-        let head = self.storage.head(&self.key).await?;
-        Ok(self.catch_up(state, head).await?.seq)
+        loop {
+            let known = self.projected();
+            let tip = self.storage.tip(&self.key).await?;
+            if self.catch_up(known, &tip, Source::Log(&*self.storage)).await?.is_some() {
+                return Ok(tip.seq);
+            }
+        }
     }
 
     pub(super) async fn load(&self) -> Result<(), BusError> {
-        let snapshot = self.storage.snapshot(&self.key).await?;
-        let head = self.storage.head(&self.key).await?;
-        let state = snapshot
-            .filter(|snapshot| snapshot.build == BUILD)
-            .and_then(|snapshot| serde_json::from_str::<Workspace>(&snapshot.json).ok())
-            .filter(|state| state.seq <= head)
-            .unwrap_or_default();
-        self.snapshot_seq.store(state.seq, Relaxed);
-        let state = self.catch_up(Arc::new(state), head).await?;
-        self.publish(state, Vec::new());
+        let snapshot = self.storage.snapshot(&self.key).await?.filter(|snapshot| snapshot.build == BUILD);
+        let tip = self.storage.tip(&self.key).await?;
+        if let Some(Snapshot { stamp, json, .. }) = snapshot
+            && let Ok(state) = serde_json::from_str::<Arc<P>>(&json)
+        {
+            let snapshot_seq = state.seq();
+            let mut resumed = Projected { state, stamp, rebuilds: 0 };
+            if let Ok(events) = resumed.replay(&self.key, &tip, Source::Log(&*self.storage)).await {
+                self.snapshot_seq.store(snapshot_seq, Relaxed);
+                self.publish(resumed, events);
+                return Ok(());
+            }
+        }
+        self.catch_up(Projected::default(), &tip, Source::Log(&*self.storage)).await.map(drop)
+    }
+
+    pub(super) async fn rebuild(&self) -> Result<Arc<P>, BusError> {
+        let mut fresh = Projected::<P>::default();
+        let tip = self.storage.tip(&self.key).await?;
+        fresh.replay(&self.key, &tip, Source::Log(&*self.storage)).await?;
+
+        // Writers wait only for what they added during the replay.
+        let mut lock = self.storage.lock(&self.key).await?;
+        self.catch_up_under(&mut *lock).await?;
+        let tip = lock.tip().clone();
+        fresh.replay(&self.key, &tip, Source::Locked(&mut *lock)).await?;
+        self.hot.send_modify(|hot| hot.current = Projected { rebuilds: hot.current.rebuilds + 1, ..fresh.clone() });
+        drop(lock);
+
+        self.save_snapshot(&fresh).await?;
+        Ok(fresh.state)
+    }
+
+    /// Replays the log onto `state` up to `tip`, which was read after `state` was, and shows the result.
+    /// `None` if a rebuild came in between.
+    pub(super) async fn catch_up(
+        &self,
+        mut state: Projected<P>,
+        tip: &Tip,
+        source: Source<'_>,
+    ) -> Result<Option<Projected<P>>, BusError> {
+        self.check()?;
+        match state.replay(&self.key, tip, source).await {
+            Ok(events) => Ok(self.publish(state.clone(), events).then_some(state)),
+            Err(error @ BusError::Storage(_)) => Err(error),
+            Err(error) => {
+                tracing::warn!(stream = %self.key, "{error}");
+                self.end(error.clone());
+                Err(error)
+            }
+        }
+    }
+
+    pub(super) async fn catch_up_under(&self, lock: &mut dyn Lock) -> Result<Projected<P>, BusError> {
+        let tip = lock.tip().clone();
+        loop {
+            if let Some(state) = self.catch_up(self.projected(), &tip, Source::Locked(lock)).await? {
+                return Ok(state);
+            }
+        }
+    }
+
+    /// Shows a committed state, whose last events are `events`, unless a later one is shown already.
+    /// False if it is news but descends from a state that a rebuild has replaced.
+    pub(super) fn publish(&self, next: Projected<P>, events: impl IntoIterator<Item = StoredEvent>) -> bool {
+        let mut is_outdated = false;
+        self.hot.send_if_modified(|hot| {
+            let is_news = next.state.seq() > hot.seq() && hot.ended.is_none();
+            is_outdated = is_news && next.rebuilds != hot.current.rebuilds;
+            (is_news && !is_outdated).then(|| hot.advance(next, events)).is_some()
+        });
+        !is_outdated
+    }
+
+    /// False if it failed. That costs only a longer replay, so the cause is logged and not returned.
+    pub(super) async fn snapshot_if_behind_by(&self, events: u64) -> bool {
+        let current = self.projected();
+        if current.state.seq().saturating_sub(self.snapshot_seq.load(Relaxed)) < events.max(1) || self.check().is_err()
+        {
+            return true;
+        }
+        let saved = self.save_snapshot(&current).await;
+        saved.inspect_err(|error| tracing::warn!(stream = %self.key, %error, "cannot save a snapshot")).is_ok()
+    }
+
+    async fn save_snapshot(&self, Projected { state, stamp, .. }: &Projected<P>) -> crate::storage::Result<()> {
+        let snapshot = Snapshot { build: BUILD.to_owned(), stamp: stamp.clone(), json: serde_json::to_string(state)? };
+        self.storage.save_snapshot(&self.key, &snapshot).await?;
+        self.snapshot_seq.store(state.seq(), Relaxed);
         Ok(())
     }
 
-    /// Replays the log onto `state` up to `head`, which was read after `state` was.
-    pub(super) async fn catch_up(&self, mut state: Arc<Workspace>, head: u64) -> Result<Arc<Workspace>, BusError> {
-        self.check()?;
-        if state.seq == head {
-            return Ok(state);
-        }
-        if state.seq > head {
-            return Err(self.halt(format!("its log went back from event {} to {head}. Restart the bus", state.seq)));
-        }
-        while state.seq < head {
-            let query = EventQuery { before: Some(head + 1), ..EventQuery::following(state.seq) };
-            let page = self.storage.read(&self.key, &query).await?;
-            let state = Arc::make_mut(&mut state);
-            if page.events.is_empty() {
-                return Err(self.halt(format!("event {} is missing from the log", state.seq + 1)));
-            }
-            for stored in &page.events {
-                state.apply(&decode(stored, state.seq + 1).map_err(|why| self.halt(why))?);
-            }
-        }
-        self.publish(state.clone(), Vec::new());
-        Ok(state)
+    pub(super) fn projected(&self) -> Projected<P> {
+        self.hot.borrow().current.clone()
     }
 
-    /// Shows a committed `state`, whose last events are `events`, unless a later one is shown already.
-    pub(super) fn publish(&self, state: Arc<Workspace>, events: Vec<StoredEvent>) {
-        self.hot.send_if_modified(|hot| {
-            if state.seq <= hot.state.seq {
-                return false;
-            }
-            if events.first().is_none_or(|first| first.seq != hot.state.seq + 1) {
-                hot.recent.clear();
-                hot.recent_bytes = 0;
-            }
-            hot.state = state;
-            events.into_iter().for_each(|event| hot.remember(event));
-            true
-        });
-    }
-
-    /// A failure costs only a longer replay, so it is logged and not returned.
-    pub(super) async fn snapshot_if_behind_by(&self, events: u64) {
-        let state = self.state();
-        if state.seq.saturating_sub(self.snapshot_seq.load(Relaxed)) < events.max(1) {
-            return;
-        }
-        let save = async {
-            let snapshot = Snapshot { build: BUILD.to_owned(), json: serde_json::to_string(&state)? };
-            self.storage.save_snapshot(&self.key, &snapshot).await
-        };
-        match save.await {
-            Ok(()) => self.snapshot_seq.store(state.seq, Relaxed),
-            Err(error) => tracing::warn!(stream = %self.key, %error, "cannot save a snapshot"),
-        }
-    }
-
-    pub(super) fn check(&self) -> Result<(), BusError> {
-        self.hot.borrow().halted.clone().map_or(Ok(()), Err)
+    pub(super) fn has_events(&self) -> bool {
+        let hot = self.hot.borrow();
+        hot.seq() > 0 && hot.ended.is_none()
     }
 
     pub(super) fn mark_used(&self) {
@@ -151,24 +219,7 @@ impl HotStream {
         self.used.swap(false, Relaxed)
     }
 
-    fn halt(&self, why: String) -> BusError {
-        let error = BusError::Halted(format!("this bus cannot serve {}: {why}", self.key));
-        tracing::error!("{error}");
-        self.hot.send_modify(|hot| hot.halted = Some(error.clone()));
-        error
-    }
-}
-
-fn decode(stored: &StoredEvent, seq: u64) -> Result<Envelope, String> {
-    if stored.seq != seq {
-        return Err(format!("event {seq} is missing from the log"));
-    }
-    match serde_json::from_str::<Envelope>(&stored.json) {
-        Ok(envelope) if envelope.format > FORMAT || envelope.event == Event::Unknown => {
-            Err(format!("event {seq} was written by a later release. Upgrade datum"))
-        }
-        Ok(envelope) if envelope.seq != seq => Err(format!("event {seq} is numbered {}", envelope.seq)),
-        Ok(envelope) => Ok(envelope),
-        Err(error) => Err(format!("event {seq} is damaged or was written by a later release ({error})")),
+    pub(super) fn end(&self, why: BusError) {
+        self.hot.send_modify(|hot| hot.ended = Some(why));
     }
 }

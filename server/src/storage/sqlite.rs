@@ -1,6 +1,5 @@
 //! The log in one SQLite file.
 
-use std::collections::HashMap;
 use std::fs::{self, OpenOptions};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::OpenOptionsExt;
@@ -10,13 +9,16 @@ use std::time::Duration;
 use async_trait::async_trait;
 use backon::{ConstantBuilder, Retryable};
 use datum_core::api::{EventPage, EventQuery, Receipt};
-use datum_core::{CommandId, LogId, StreamKey};
-use futures_util::TryStreamExt;
+use datum_core::{CommandId, LogId, OrgId, Stamp, StreamKey, Timestamp};
+use futures_util::StreamExt;
 use serde_json::to_string as json;
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
-use sqlx::{AssertSqlSafe, QueryBuilder, SqlitePool, SqliteTransaction};
+use sqlx::{AssertSqlSafe, QueryBuilder, SqliteConnection, SqlitePool, SqliteTransaction};
 
-use super::{NewEvent, PAGE_BYTES, Result, Snapshot, Storage, StoredEvent, Transaction};
+use super::{
+    Append, Lock, Result, SigningKey, Snapshot, Storage, StoredEvent, Tip, identity_key, page, receipt, signed,
+    workspace,
+};
 
 const READERS: u32 = 4;
 /// Takes the write lock at once. A plain `BEGIN` would fail halfway if another process had written.
@@ -38,7 +40,9 @@ impl Sqlite {
             .journal_mode(SqliteJournalMode::Wal)
             .synchronous(SqliteSynchronous::Full)
             // On macOS a plain fsync stops at the drive's cache.
-            .pragma("fullfsync", "ON");
+            .pragma("fullfsync", "ON")
+            // What is erased must not linger in free pages.
+            .pragma("secure_delete", "ON");
         // With no lifetimes to enforce, a pool runs no timer.
         let pool = SqlitePoolOptions::new().idle_timeout(None).max_lifetime(None).test_before_acquire(false);
         let connect = || pool.clone().max_connections(1).connect_with(options.clone());
@@ -85,15 +89,6 @@ async fn migrate(writer: &SqlitePool) -> Result<LogId> {
     Ok(log_id.parse()?)
 }
 
-fn workspace(stream: &StreamKey) -> &str {
-    stream.workspace.as_ref().map_or("", |workspace| workspace.as_str())
-}
-
-/// SQLite's integers are signed. No stream gets near the limit, but a query may name any number.
-fn signed(number: u64) -> i64 {
-    i64::try_from(number).unwrap_or(i64::MAX)
-}
-
 fn select_events(stream: &StreamKey, query: &EventQuery) -> Result<QueryBuilder<sqlx::Sqlite>> {
     // Without statistics, the planner would walk the whole stream to save itself a sort.
     let mut select = QueryBuilder::new(match (&query.contract, query.kinds.is_empty()) {
@@ -116,52 +111,133 @@ fn select_events(stream: &StreamKey, query: &EventQuery) -> Result<QueryBuilder<
     Ok(select)
 }
 
+async fn read(sql: &mut SqliteConnection, stream: &StreamKey, query: &EventQuery) -> Result<EventPage<StoredEvent>> {
+    let mut select = select_events(stream, query)?;
+    let rows = select.build_query_as::<(u64, String)>().fetch(sql);
+    page(rows.map(|row| Ok(row.map(|(seq, body)| StoredEvent { seq, json: body.into() })?)), query).await
+}
+
+impl Sqlite {
+    async fn insert_key(&self, key: &SigningKey, only_if_first: bool) -> Result<()> {
+        let insert = sqlx::query(
+            "INSERT INTO signing_keys SELECT ?, ?, ? WHERE NOT (? AND EXISTS (SELECT 1 FROM signing_keys))",
+        );
+        let insert = insert.bind(&key.id).bind(&key.secret).bind(signed(key.created.0)).bind(only_if_first);
+        insert.execute(&self.writer).await?;
+        Ok(())
+    }
+}
+
 #[async_trait]
 impl Storage for Sqlite {
-    fn log_id(&self) -> &LogId {
-        &self.log_id
+    fn log_id(&self) -> LogId {
+        self.log_id.clone()
     }
 
-    async fn begin(&self) -> Result<Box<dyn Transaction>> {
-        Ok(Box::new(Appending { sql: self.writer.begin_with(BEGIN).await?, locked: HashMap::new() }))
+    async fn append(&self, appends: &[&Append]) -> Result<Vec<bool>> {
+        let mut sql = self.writer.begin_with(BEGIN).await?;
+        let mut taken = Vec::with_capacity(appends.len());
+        for append in appends {
+            taken.push(Row::claim(&mut sql, &append.stream).await?.append(&mut sql, append).await?);
+        }
+        sql.commit().await?;
+        Ok(taken)
     }
 
-    async fn head(&self, stream: &StreamKey) -> Result<u64> {
-        let select = sqlx::query_scalar("SELECT head FROM streams WHERE org = ? AND workspace = ?");
-        let head = select.bind(stream.org.as_str()).bind(workspace(stream)).fetch_optional(&self.readers).await?;
-        Ok(head.unwrap_or(0))
+    async fn lock(&self, stream: &StreamKey) -> Result<Box<dyn Lock>> {
+        let mut sql = self.writer.begin_with(BEGIN).await?;
+        let row = Row::claim(&mut sql, stream).await?;
+        Ok(Box::new(Locked { sql, stream: stream.clone(), row }))
+    }
+
+    async fn tips(&self, streams: &[&StreamKey]) -> Result<Vec<Tip>> {
+        let select = sqlx::query_as(
+            "SELECT coalesce(head, 0), coalesce(stamp, '') FROM json_each(?) AS asked
+             LEFT JOIN streams ON org = value ->> 0 AND workspace = value ->> 1 ORDER BY asked.key",
+        );
+        let keys: Vec<_> = streams.iter().map(|stream| (&stream.org, workspace(stream))).collect();
+        let rows = select.bind(json(&keys)?).fetch_all(&self.readers).await?;
+        Ok(rows.into_iter().map(|(seq, stamp)| Tip { seq, stamp: Stamp(stamp) }).collect())
     }
 
     async fn read(&self, stream: &StreamKey, query: &EventQuery) -> Result<EventPage<StoredEvent>> {
-        let mut select = select_events(stream, query)?;
-        let mut rows = select.build_query_as::<(u64, String)>().fetch(&self.readers);
-        let (mut events, mut bytes) = (Vec::new(), 0);
-        while let Some((seq, body)) = rows.try_next().await? {
-            if events.len() == query.page_size() || bytes > PAGE_BYTES {
-                return Ok(EventPage { events, more: true });
-            }
-            bytes += body.len();
-            events.push(StoredEvent { seq, json: body.into() });
-        }
-        Ok(EventPage { events, more: false })
+        read(&mut *self.readers.acquire().await?, stream, query).await
     }
 
     async fn snapshot(&self, stream: &StreamKey) -> Result<Option<Snapshot>> {
         let select = sqlx::query_as(
-            "SELECT build, body FROM snapshots JOIN streams ON id = stream WHERE org = ? AND workspace = ?",
+            "SELECT build, snapshots.stamp, body FROM snapshots JOIN streams ON id = stream
+             WHERE org = ? AND workspace = ?",
         );
         let row = select.bind(stream.org.as_str()).bind(workspace(stream)).fetch_optional(&self.readers).await?;
-        Ok(row.map(|(build, json)| Snapshot { build, json }))
+        Ok(row.map(|(build, stamp, json)| Snapshot { build, stamp: Stamp(stamp), json }))
     }
 
     async fn save_snapshot(&self, stream: &StreamKey, snapshot: &Snapshot) -> Result<()> {
-        sqlx::query("REPLACE INTO snapshots SELECT id, ?, ? FROM streams WHERE org = ? AND workspace = ?")
+        sqlx::query("REPLACE INTO snapshots SELECT id, ?, ?, ? FROM streams WHERE org = ? AND workspace = ?")
             .bind(&snapshot.build)
+            .bind(&snapshot.stamp.0)
             .bind(&snapshot.json)
             .bind(stream.org.as_str())
             .bind(workspace(stream))
             .execute(&self.writer)
             .await?;
+        Ok(())
+    }
+
+    async fn erase(&self, stream: &StreamKey) -> Result<()> {
+        let mut sql = self.writer.begin_with(BEGIN).await?;
+        for statement in [
+            "UPDATE streams SET erasing = 1 WHERE org = ?1 AND ?2 IN ('', workspace)",
+            "DELETE FROM streams WHERE org = ?1 AND ?2 IN ('', workspace)",
+            "DELETE FROM identities WHERE org = ?1 AND ?2 = ''",
+        ] {
+            sqlx::query(statement).bind(stream.org.as_str()).bind(workspace(stream)).execute(&mut *sql).await?;
+        }
+        Ok(sql.commit().await?)
+    }
+
+    async fn organisations(&self) -> Result<Vec<OrgId>> {
+        let select = sqlx::query_scalar("SELECT org FROM streams WHERE workspace = '' AND head > 0 ORDER BY org");
+        select.fetch_all(&self.readers).await?.iter().map(|org: &String| Ok(org.parse()?)).collect()
+    }
+
+    async fn claim_identity(&self, identity: &str, org: &OrgId) -> Result<()> {
+        let insert = sqlx::query("INSERT OR IGNORE INTO identities VALUES (?, ?)");
+        insert.bind(identity_key(identity)).bind(org.as_str()).execute(&self.writer).await?;
+        Ok(())
+    }
+
+    async fn identities(&self, identity: &str) -> Result<Vec<OrgId>> {
+        let select = sqlx::query_scalar("SELECT org FROM identities WHERE digest = ? ORDER BY org");
+        let orgs: Vec<String> = select.bind(identity_key(identity)).fetch_all(&self.readers).await?;
+        orgs.iter().map(|org| Ok(org.parse()?)).collect()
+    }
+
+    async fn signing_keys(&self) -> Result<Vec<SigningKey>> {
+        let select = sqlx::query_as("SELECT id, secret, created FROM signing_keys ORDER BY created, id");
+        let rows = select.fetch_all(&self.readers).await?;
+        Ok(rows
+            .into_iter()
+            .map(|(id, secret, created)| SigningKey { id, secret, created: Timestamp(created) })
+            .collect())
+    }
+
+    async fn add_signing_key(&self, key: &SigningKey) -> Result<()> {
+        self.insert_key(key, false).await
+    }
+
+    async fn add_first_signing_key(&self, key: &SigningKey) -> Result<()> {
+        self.insert_key(key, true).await
+    }
+
+    async fn remove_signing_key(&self, id: &str) -> Result<bool> {
+        Ok(sqlx::query("DELETE FROM signing_keys WHERE id = ?").bind(id).execute(&self.writer).await?.rows_affected()
+            > 0)
+    }
+
+    async fn check_writable(&self) -> Result<()> {
+        sqlx::query("UPDATE log SET probes = probes + 1").execute(&self.writer).await?;
         Ok(())
     }
 
@@ -171,65 +247,81 @@ impl Storage for Sqlite {
     }
 }
 
-/// Each statement is a round trip to the connection's thread, so many rows travel as one JSON array.
-struct Appending {
-    sql: SqliteTransaction<'static>,
-    locked: HashMap<StreamKey, i64>,
+/// A stream's row, in a transaction that has the write lock.
+///
+/// Each statement is a round trip to the connection's thread, so many values travel as one JSON array.
+struct Row {
+    id: i64,
+    tip: Tip,
 }
 
-impl Appending {
-    fn row_id(&self, stream: &StreamKey) -> Result<i64> {
-        Ok(*self.locked.get(stream).ok_or_else(|| format!("the stream {stream} is not locked"))?)
-    }
-}
-
-#[async_trait]
-impl Transaction for Appending {
-    async fn lock(&mut self, stream: &StreamKey) -> Result<u64> {
+impl Row {
+    async fn claim(sql: &mut SqliteConnection, stream: &StreamKey) -> Result<Self> {
         let upsert = sqlx::query_as(
-            "INSERT INTO streams (org, workspace) VALUES (?, ?) ON CONFLICT DO UPDATE SET head = head RETURNING id, head",
+            "INSERT INTO streams (org, workspace) VALUES (?, ?) ON CONFLICT DO UPDATE SET head = head
+             RETURNING id, head, stamp",
         );
-        let (id, head) = upsert.bind(stream.org.as_str()).bind(workspace(stream)).fetch_one(&mut *self.sql).await?;
-        self.locked.insert(stream.clone(), id);
-        Ok(head)
+        let (id, seq, stamp) = upsert.bind(stream.org.as_str()).bind(workspace(stream)).fetch_one(sql).await?;
+        Ok(Self { id, tip: Tip { seq, stamp: Stamp(stamp) } })
     }
 
-    async fn receipts(&mut self, stream: &StreamKey, commands: &[&CommandId]) -> Result<Vec<Receipt>> {
+    async fn receipts(&self, sql: &mut SqliteConnection, commands: &[&CommandId]) -> Result<Vec<Receipt>> {
         let select = sqlx::query_as::<_, (String, u64, Option<String>)>(
             "SELECT command, seq, refusal FROM receipts WHERE stream = ? AND command IN (SELECT value FROM json_each(?))",
         );
-        let rows = select.bind(self.row_id(stream)?).bind(json(commands)?).fetch_all(&mut *self.sql).await?;
-        let receipts = rows.into_iter().map(|(id, seq, refusal)| {
-            Ok(Receipt { id: id.parse()?, seq, refusal: refusal.as_deref().map(serde_json::from_str).transpose()? })
-        });
-        receipts.collect()
+        let rows = select.bind(self.id).bind(json(commands)?).fetch_all(sql).await?;
+        rows.iter().map(|(id, seq, refusal)| receipt(id, *seq, refusal.as_deref())).collect()
     }
 
-    async fn append(&mut self, stream: &StreamKey, events: &[NewEvent], receipts: &[Receipt]) -> Result<()> {
-        let id = self.row_id(stream)?;
-        if let (Some(first), Some(last)) = (events.first(), events.last()) {
-            let advance = sqlx::query("UPDATE streams SET head = ? WHERE id = ? AND head + 1 = ?");
-            let advance = advance.bind(signed(last.stored.seq)).bind(id).bind(signed(first.stored.seq));
-            if advance.execute(&mut *self.sql).await?.rows_affected() != 1 {
-                return Err(format!("event {} does not follow the head of {stream}", first.stored.seq).into());
-            }
+    /// False if it declines.
+    async fn append(&self, sql: &mut SqliteConnection, append: &Append) -> Result<bool> {
+        let Append { events, receipts, .. } = append;
+        let commands: Vec<_> = receipts.iter().map(|receipt| &receipt.id).collect();
+        if self.tip != append.after || !self.receipts(sql, &commands).await?.is_empty() {
+            return Ok(false);
+        }
+        if !events.is_empty() {
+            let advance = sqlx::query("UPDATE streams SET head = ?, stamp = ? WHERE id = ?");
+            advance.bind(append.head()?).bind(&append.stamp.0).bind(self.id).execute(&mut *sql).await?;
             let rows: Vec<_> =
                 events.iter().map(|it| (it.stored.seq, it.kind, &it.contract, &it.stored.json)).collect();
             let insert = sqlx::query(
                 "INSERT INTO events SELECT ?, value ->> 0, value ->> 1, value ->> 2, value ->> 3 FROM json_each(?)",
             );
-            insert.bind(id).bind(json(&rows)?).execute(&mut *self.sql).await?;
+            insert.bind(self.id).bind(json(&rows)?).execute(&mut *sql).await?;
         }
-        if !receipts.is_empty() {
-            let insert = sqlx::query(
-                "INSERT INTO receipts SELECT ?, value ->> 'id', value ->> 'seq', value ->> 'refusal' FROM json_each(?)",
-            );
-            insert.bind(id).bind(json(receipts)?).execute(&mut *self.sql).await?;
-        }
-        Ok(())
+        let insert = sqlx::query(
+            "INSERT INTO receipts SELECT ?, value ->> 'id', value ->> 'seq', value ->> 'refusal' FROM json_each(?)",
+        );
+        insert.bind(self.id).bind(json(receipts)?).execute(sql).await?;
+        Ok(true)
+    }
+}
+
+struct Locked {
+    sql: SqliteTransaction<'static>,
+    stream: StreamKey,
+    row: Row,
+}
+
+#[async_trait]
+impl Lock for Locked {
+    fn tip(&self) -> &Tip {
+        &self.row.tip
     }
 
-    async fn commit(self: Box<Self>) -> Result<()> {
+    async fn read(&mut self, query: &EventQuery) -> Result<EventPage<StoredEvent>> {
+        read(&mut self.sql, &self.stream, query).await
+    }
+
+    async fn receipts(&mut self, commands: &[&CommandId]) -> Result<Vec<Receipt>> {
+        self.row.receipts(&mut self.sql, commands).await
+    }
+
+    async fn commit(mut self: Box<Self>, append: &Append) -> Result<()> {
+        if !self.row.append(&mut self.sql, append).await? {
+            return Err(append.declined());
+        }
         Ok(self.sql.commit().await?)
     }
 }

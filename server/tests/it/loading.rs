@@ -6,12 +6,11 @@ use std::time::Duration;
 use datum_core::api::{Receipt, Submission};
 use datum_core::{Envelope, StreamKey, Workspace};
 use datum_server::Tuning;
-use datum_server::storage::{NewEvent, Sqlite, Storage, StoredEvent};
+use datum_server::storage::{Append, NewEvent, Sqlite, Storage, StoredEvent};
 use proptest::prelude::*;
 
 use crate::samples::*;
 use crate::scripts::{any_step, seeded};
-use crate::storage_suite::append;
 use crate::support::*;
 
 const STORED: &str = include_str!("../../../core/tests/fixtures/events.jsonl");
@@ -19,10 +18,12 @@ const STORED: &str = include_str!("../../../core/tests/fixtures/events.jsonl");
 /// Appends envelopes to `shop` as another release of the bus might.
 async fn plant<'a>(log: &Log, envelopes: impl IntoIterator<Item = &'a str>) {
     let (storage, shop) = (Sqlite::open(&log.path()).await.unwrap(), StreamKey::workspace(id("local"), id("shop")));
-    let first = storage.head(&shop).await.unwrap() + 1;
-    let stored = (first..).zip(envelopes).map(|(seq, json)| StoredEvent { seq, json: json.into() });
+    let lock = storage.lock(&shop).await.unwrap();
+    let after = lock.tip().clone();
+    let stored = (after.seq + 1..).zip(envelopes).map(|(seq, json)| StoredEvent { seq, json: json.into() });
     let events: Vec<_> = stored.map(|stored| NewEvent { kind: "planted", contract: None, stored }).collect();
-    append(&storage, &shop, &events, &[]).await;
+    let last: Envelope<serde::de::IgnoredAny> = serde_json::from_str(&events.last().unwrap().stored.json).unwrap();
+    lock.commit(&Append { stream: shop, after, events, stamp: last.stamp(), receipts: Vec::new() }).await.unwrap();
     storage.close().await;
 }
 
@@ -71,7 +72,8 @@ async fn a_load_replays_only_what_follows_the_snapshot() {
     bus.crash().await;
 
     let (bus, watch) = log.serve_watched(Tuning::default()).await;
-    assert_eq!((bus.state().await.seq, watch.events_read.load(SeqCst)), (13, 3));
+    // The snapshot's last event is read too, to see that it is this log's.
+    assert_eq!((bus.state().await.seq, watch.events_read.load(SeqCst)), (13, 4));
 }
 
 #[tokio::test]
@@ -84,6 +86,7 @@ async fn a_snapshot_that_cannot_be_trusted_is_ignored() {
     for damage in [
         "UPDATE snapshots SET body = '{'",
         "UPDATE snapshots SET body = json_set(body, '$.seq', 4)",
+        "UPDATE snapshots SET stamp = 'of another history', body = json_set(body, '$.version', 77)",
         "UPDATE snapshots SET build = 'another', body = json_set(body, '$.version', 77)",
     ] {
         assert_eq!(log.run(damage).await.unwrap(), 1);

@@ -3,6 +3,7 @@ mod appending;
 mod following;
 mod history;
 mod loading;
+mod postgres;
 #[path = "../../../core/tests/it/samples.rs"]
 mod samples;
 #[path = "../../../core/tests/it/scripts.rs"]

@@ -36,7 +36,8 @@ async fn those_who_create_a_log_together_get_the_same_one() {
 async fn the_database_itself_refuses_to_rewrite_events() {
     let (storage, log) = open().await;
     append(&storage, &shop(), &numbered(1..=1), &[]).await;
-    for sql in ["UPDATE events SET body = '{}'", "DELETE FROM events"] {
+    let replace = "REPLACE INTO events SELECT stream, seq, kind, contract, '{}' FROM events";
+    for sql in ["UPDATE events SET body = '{}'", "DELETE FROM events", "DELETE FROM streams", replace] {
         assert!(log.run(sql).await.unwrap_err().to_string().contains("events are immutable"));
     }
 }

@@ -4,13 +4,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 
 use async_trait::async_trait;
-use datum_core::api::{EventPage, EventQuery, Receipt};
-use datum_core::{CommandId, LogId, StreamKey};
-use datum_server::storage::{NewEvent, Result, Snapshot, Sqlite, Storage, StoredEvent, Transaction};
+use datum_core::api::{EventPage, EventQuery};
+use datum_core::{LogId, OrgId, StreamKey};
+use datum_server::storage::{Append, Lock, Result, SigningKey, Snapshot, Sqlite, Storage, StoredEvent, Tip};
 
 #[derive(Default)]
 pub struct Watch {
     pub commits: AtomicUsize,
+    pub polls: AtomicUsize,
     pub loads: AtomicUsize,
     pub events_read: AtomicUsize,
     pub snapshots_saved: AtomicUsize,
@@ -18,34 +19,50 @@ pub struct Watch {
     pub disk_is_full: AtomicBool,
     /// Commits succeed, but say that they failed.
     pub answers_are_lost: AtomicBool,
-    /// No transaction begins while a test holds this.
+    /// No group commit begins while a test holds this.
     pub gate: tokio::sync::Mutex<()>,
 }
 
-pub struct Watched<T> {
-    inner: T,
+pub struct Watched {
+    inner: Sqlite,
     pub watch: Arc<Watch>,
 }
 
-impl Watched<Sqlite> {
+impl Watched {
     pub fn new(inner: Sqlite) -> Self {
         Self { inner, watch: Arc::default() }
+    }
+
+    fn check_disk(&self) -> Result<()> {
+        if self.watch.disk_is_full.load(SeqCst) { Err("the disk is full".into()) } else { Ok(()) }
     }
 }
 
 #[async_trait]
-impl Storage for Watched<Sqlite> {
-    fn log_id(&self) -> &LogId {
+impl Storage for Watched {
+    fn log_id(&self) -> LogId {
         self.inner.log_id()
     }
 
-    async fn begin(&self) -> Result<Box<dyn Transaction>> {
+    async fn append(&self, appends: &[&Append]) -> Result<Vec<bool>> {
         drop(self.watch.gate.lock().await);
-        Ok(Box::new(Watched { inner: self.inner.begin().await?, watch: self.watch.clone() }))
+        self.check_disk()?;
+        let taken = self.inner.append(appends).await?;
+        self.watch.commits.fetch_add(1, SeqCst);
+        if self.watch.answers_are_lost.load(SeqCst) { Err("the connection broke".into()) } else { Ok(taken) }
     }
 
-    async fn head(&self, stream: &StreamKey) -> Result<u64> {
-        self.inner.head(stream).await
+    async fn lock(&self, stream: &StreamKey) -> Result<Box<dyn Lock>> {
+        self.inner.lock(stream).await
+    }
+
+    async fn tips(&self, streams: &[&StreamKey]) -> Result<Vec<Tip>> {
+        self.watch.polls.fetch_add(1, SeqCst);
+        self.inner.tips(streams).await
+    }
+
+    async fn tip(&self, stream: &StreamKey) -> Result<Tip> {
+        self.inner.tip(stream).await
     }
 
     async fn read(&self, stream: &StreamKey, query: &EventQuery) -> Result<EventPage<StoredEvent>> {
@@ -66,31 +83,44 @@ impl Storage for Watched<Sqlite> {
         Ok(())
     }
 
+    async fn erase(&self, stream: &StreamKey) -> Result<()> {
+        self.inner.erase(stream).await
+    }
+
+    async fn organisations(&self) -> Result<Vec<OrgId>> {
+        self.inner.organisations().await
+    }
+
+    async fn claim_identity(&self, identity: &str, org: &OrgId) -> Result<()> {
+        self.inner.claim_identity(identity, org).await
+    }
+
+    async fn identities(&self, identity: &str) -> Result<Vec<OrgId>> {
+        self.inner.identities(identity).await
+    }
+
+    async fn signing_keys(&self) -> Result<Vec<SigningKey>> {
+        self.inner.signing_keys().await
+    }
+
+    async fn add_signing_key(&self, key: &SigningKey) -> Result<()> {
+        self.inner.add_signing_key(key).await
+    }
+
+    async fn add_first_signing_key(&self, key: &SigningKey) -> Result<()> {
+        self.inner.add_first_signing_key(key).await
+    }
+
+    async fn remove_signing_key(&self, id: &str) -> Result<bool> {
+        self.inner.remove_signing_key(id).await
+    }
+
+    async fn check_writable(&self) -> Result<()> {
+        self.check_disk()?;
+        self.inner.check_writable().await
+    }
+
     async fn close(&self) {
         self.inner.close().await;
-    }
-}
-
-#[async_trait]
-impl Transaction for Watched<Box<dyn Transaction>> {
-    async fn lock(&mut self, stream: &StreamKey) -> Result<u64> {
-        self.inner.lock(stream).await
-    }
-
-    async fn receipts(&mut self, stream: &StreamKey, commands: &[&CommandId]) -> Result<Vec<Receipt>> {
-        self.inner.receipts(stream, commands).await
-    }
-
-    async fn append(&mut self, stream: &StreamKey, events: &[NewEvent], receipts: &[Receipt]) -> Result<()> {
-        self.inner.append(stream, events, receipts).await
-    }
-
-    async fn commit(self: Box<Self>) -> Result<()> {
-        if self.watch.disk_is_full.load(SeqCst) {
-            return Err("the disk is full".into());
-        }
-        self.inner.commit().await?;
-        self.watch.commits.fetch_add(1, SeqCst);
-        if self.watch.answers_are_lost.load(SeqCst) { Err("the connection broke".into()) } else { Ok(()) }
     }
 }
