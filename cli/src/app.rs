@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 use datum_hooks::api::{Context, Overview};
+use datum_hooks::logins::Supplied;
 use datum_hooks::{Control, Home};
 use serde::Serialize;
 use serde_json::Value;
@@ -31,7 +32,7 @@ impl App {
         let cwd = std::env::current_dir()
             .map_err(|cause| CliError::new(format!("cannot read the current folder: {cause}")))?;
         let conversation = std::env::var("CLAUDE_CODE_SESSION_ID").ok().filter(|id| !id.is_empty());
-        Ok(Context { cwd, bus_url: self.bus_url.clone(), conversation })
+        Ok(Context { cwd, bus_url: self.bus_url.clone(), login: Supplied::from_env(), conversation })
     }
 
     /// This checkout, freshly scanned. Starts the station if need be.
@@ -63,11 +64,15 @@ pub fn terminal_safe(text: impl Display) -> String {
     text.to_string().trim_end().chars().filter(|&c| c == '\n' || !c.is_control()).collect()
 }
 
-/// Escapes the control characters that JSON allows in a string but a terminal would obey.
 pub fn json_line(value: &impl Serialize) -> io::Result<String> {
+    Ok(escape_controls(&serde_json::to_string(value)?))
+}
+
+/// Escapes the control characters that JSON allows in a string but a terminal would obey.
+pub fn escape_controls(json: &str) -> String {
     let mut line = String::new();
-    for c in serde_json::to_string(value)?.chars() {
+    for c in json.chars() {
         if c.is_control() { line += &format!("\\u{:04x}", u32::from(c)) } else { line.push(c) }
     }
-    Ok(line)
+    line
 }

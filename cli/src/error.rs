@@ -97,6 +97,7 @@ impl From<ClientError> for CliError {
     fn from(error: ClientError) -> Self {
         match error {
             ClientError::Unreachable { .. } => Self::hinted(error, "run `datum doctor`"),
+            _ if error.status() == Some(401) => Self::hinted(error, "log in again with `datum login`"),
             _ => Self::new(error),
         }
     }

@@ -1,5 +1,6 @@
 //! The `datum` command line: arguments, output and wiring. The station does the work.
 
+mod account;
 mod app;
 mod bus;
 mod commands;

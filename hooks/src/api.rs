@@ -6,12 +6,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use datum_checkout::Mode;
-use datum_client::{Endpoint, LinkStatus};
+use datum_client::{BusKind, Endpoint, LinkStatus};
 use datum_contracts::Verdict;
 use datum_core::{
     Author, Change, Claim, Decision, Holder, Pause, Recorded, SessionId, Surface, TrackedChange, Workspace, WorkspaceId,
 };
 use serde::{Deserialize, Serialize};
+
+use crate::logins::Supplied;
 
 /// Where a command runs, and for whom.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -20,6 +22,7 @@ pub struct Context {
     pub cwd: PathBuf,
     /// Overrides the bus URL in `datum.json`.
     pub bus_url: Option<String>,
+    pub login: Option<Supplied>,
     /// The agent conversation that runs the command. Without one, it is a person at a terminal.
     pub conversation: Option<String>,
 }
@@ -91,6 +94,7 @@ pub struct Overview {
     pub left: bool,
     /// The URL of the bus in use, which for a solo bus need not be the configured one.
     pub bus_url: String,
+    pub bus_kind: BusKind,
     pub link: LinkStatus,
     /// What this checkout declares.
     pub surface: Arc<Surface>,

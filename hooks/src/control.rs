@@ -61,6 +61,11 @@ impl Control {
         Ok(was_running)
     }
 
+    /// Has a running station read its logins again, and find each bus afresh.
+    pub fn reconnect(&self) {
+        let _ = self.send::<()>(&Request::Reconnect);
+    }
+
     /// Undoes `leave`, and returns once the checkout is scanned.
     pub fn join(&self, context: &Context) -> Result<Overview, Failure> {
         self.call(context, Call::Join)

@@ -54,8 +54,7 @@ impl Home {
 
     /// Whether a station is starting, running or stopping.
     pub(crate) fn has_station(&self) -> bool {
-        File::open(self.station_lock())
-            .is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
+        is_locked(&self.station_lock())
     }
 
     pub(crate) fn connect(&self) -> io::Result<UnixStream> {
@@ -94,6 +93,10 @@ pub(crate) fn try_lock(path: &Path) -> Result<Option<File>, Failure> {
         Err(TryLockError::WouldBlock) => Ok(None),
         Err(TryLockError::Error(error)) => Err(Failure::of_file(path, error)),
     }
+}
+
+pub(crate) fn is_locked(path: &Path) -> bool {
+    File::open(path).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
 }
 
 /// Replaces a private file whole, so that a reader or a crash never sees half of it.

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use crate::api::Failure;
 use crate::dialect::{Answer, Dialect, Moment};
+use crate::logins::Supplied;
 use crate::protocol::{self, Build, HookRun, MAX_REQUEST_BYTES, Request};
 use crate::{Home, launch};
 
@@ -31,7 +32,13 @@ fn answer(began: Instant) -> Option<String> {
     }
     let home = Home::from_env().ok()?;
     let bus_url = env::var("DATUM_BUS_URL").ok();
-    let request = Request::Hook(HookRun { build: Build::current(), dialect, bus_url, wiring: wiring() });
+    let request = Request::Hook(HookRun {
+        build: Build::current(),
+        dialect,
+        bus_url,
+        login: Supplied::from_env(),
+        wiring: wiring(),
+    });
     let ask = || {
         let answer = home.connect().and_then(|stream| protocol::exchange(stream, &request, &payload, began + DEADLINE));
         answer.map_err(|error| Failure::new(format!("its station did not answer ({error})")))?

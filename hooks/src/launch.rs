@@ -13,7 +13,7 @@ pub(crate) const POLL: Duration = Duration::from_millis(2);
 const MAX_LOG_BYTES: u64 = 1 << 20;
 
 /// The station outlives the agent that starts it, so it must not keep that agent's keys.
-const INHERITED: [&str; 11] = [
+const INHERITED: &[&str] = &[
     "PATH",
     "HOME",
     "USER",
@@ -25,6 +25,17 @@ const INHERITED: [&str; 11] = [
     "GIT_EXEC_PATH",
     "DEVELOPER_DIR",
     "LD_LIBRARY_PATH",
+    "HTTP_PROXY",
+    "HTTPS_PROXY",
+    "ALL_PROXY",
+    "NO_PROXY",
+    "http_proxy",
+    "https_proxy",
+    "all_proxy",
+    "no_proxy",
+    "SSL_CERT_FILE",
+    "SSL_CERT_DIR",
+    "DATUM_LOG",
 ];
 
 /// Returns at once. Of several that start together, one takes the lock and the rest exit.

@@ -9,6 +9,7 @@ mod dialect;
 mod home;
 pub mod hook;
 mod launch;
+pub mod logins;
 mod protocol;
 pub mod setup;
 pub mod solo;

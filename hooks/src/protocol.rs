@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::api::{Call, Context, Failure};
 use crate::dialect::Dialect;
+use crate::logins::Supplied;
 
 pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// Room for a file at its size limit, which a payload can repeat several times, escaped.
@@ -29,7 +30,7 @@ pub(crate) enum Request {
     Stop,
     /// Asks the station to let go of the solo log.
     YieldLog,
-    /// Says that the bus has moved.
+    /// Says that the solo bus has moved, or that a login has gone.
     Reconnect,
     Call(Context, Call),
     /// The agent's payload follows. Answered with what the hook is to print.
@@ -49,6 +50,8 @@ pub(crate) struct HookRun {
     pub build: Build,
     pub dialect: Dialect,
     pub bus_url: Option<String>,
+    #[serde(default)]
+    pub login: Option<Supplied>,
     /// Differs between two settings entries that both run the hook.
     pub wiring: String,
 }

@@ -12,11 +12,12 @@ use url::Url;
 use uuid::Uuid;
 
 use crate::api::Failure;
-use crate::home::{replace, try_lock};
+use crate::home::{is_locked, replace, try_lock};
 use crate::protocol::Request;
 use crate::{Control, Home};
 
 const FOLDER: &str = "solo";
+const LOCK: &str = "log.lock";
 const ENDPOINT: &str = "endpoint.json";
 
 /// Serves a solo bus until it is told to shut down. The command line supplies it.
@@ -43,7 +44,7 @@ impl Lease {
         // With no station running there is nobody to ask.
         let _ = Control::new(home.clone()).send::<()>(&Request::YieldLog);
         Self::try_take(home)?.ok_or_else(|| {
-            let place = announced(home).map(|endpoint| format!(" at {}", endpoint.url)).unwrap_or_default();
+            let place = served(home).map(|endpoint| format!(" at {}", endpoint.url)).unwrap_or_default();
             Failure::new(format!("another `datum serve` already serves this home's log{place}"))
                 .with_hint("stop it, or set another DATUM_HOME")
         })
@@ -52,14 +53,14 @@ impl Lease {
     /// Says where the bus listens, and has the station follow it there.
     pub fn announce(&self, address: SocketAddr) -> Result<(), Failure> {
         self.record(address)?;
-        let _ = Control::new(self.home.clone()).send::<()>(&Request::Reconnect);
+        Control::new(self.home.clone()).reconnect();
         Ok(())
     }
 
     /// `None` if another process has it.
     pub(crate) fn try_take(home: &Home) -> Result<Option<Self>, Failure> {
         let folder = home.folder(FOLDER)?;
-        let Some(lock) = try_lock(&folder.join("log.lock"))? else { return Ok(None) };
+        let Some(lock) = try_lock(&folder.join(LOCK))? else { return Ok(None) };
         // The last server's port may be anyone's by now, and must not be sent the token.
         let _ = fs::remove_file(folder.join(ENDPOINT));
         let token_file = folder.join("token");
@@ -93,7 +94,9 @@ pub fn address(url: &Url) -> Option<SocketAddr> {
     (address.ip().is_loopback() && url.scheme() == "http").then_some(address)
 }
 
-/// Where the holder of the lease serves the log, once it has said.
-pub(crate) fn announced(home: &Home) -> Option<Endpoint> {
-    serde_json::from_slice(&fs::read(home.path().join(FOLDER).join(ENDPOINT)).ok()?).ok()
+/// Where the holder of the lease serves the log, once it has said and for as long as it lives.
+pub fn served(home: &Home) -> Option<Endpoint> {
+    let folder = home.path().join(FOLDER);
+    let endpoint = serde_json::from_slice(&fs::read(folder.join(ENDPOINT)).ok()?).ok();
+    endpoint.filter(|_| is_locked(&folder.join(LOCK)))
 }

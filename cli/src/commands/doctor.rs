@@ -4,10 +4,11 @@ use std::fmt::{self, Display};
 use std::path::Path;
 use std::time::SystemTime;
 
-use datum_checkout::{CONFIG_FILE, Mode, PROJECT_FILE, Settings, parse_bus_url};
+use datum_checkout::{CONFIG_FILE, Mode, Settings};
+use datum_client::{BusKind, TokenKind};
 use datum_hooks::api::{Context, Failure, Overview};
+use datum_hooks::logins::Logins;
 use datum_hooks::setup::{self, ClaudeCode, Finding, edit_command, quoted};
-use datum_hooks::solo;
 use serde::Serialize;
 
 use super::init::FileChanges;
@@ -71,7 +72,7 @@ fn check_datum(app: &App, context: &Context, root: &Path) -> Vec<Finding> {
     }
     match ask_station(app, context) {
         Ok((station, overview)) => {
-            findings.extend([station, check_bus(&overview, context)]);
+            findings.extend([station, check_bus(app, &overview, context)]);
             findings.extend(check_clone(&overview));
             let unread = overview.problems.iter().filter(|problem| !settings.warnings.contains(problem));
             findings.extend(unread.map(|problem| file_problem("watched_files", root, problem)));
@@ -98,16 +99,23 @@ fn ask_station(app: &App, context: &Context) -> Result<(Finding, Overview), Find
     Ok((Finding::ok(CHECK, message), overview))
 }
 
-fn check_bus(Overview { bus_url, link, root, .. }: &Overview, context: &Context) -> Finding {
+fn check_bus(app: &App, Overview { bus_url, bus_kind, link, .. }: &Overview, context: &Context) -> Finding {
     if link.connected {
-        return Finding::ok("bus", format!("the bus at {bus_url} is reachable"));
+        return match &link.problem {
+            Some(cause) => {
+                Finding::problem("bus", format!("the bus takes no reports for now: {cause}"), "datum status")
+            }
+            None => Finding::ok("bus", format!("the bus at {bus_url} is reachable")),
+        };
     }
-    let fix = if parse_bus_url(bus_url).is_ok_and(|url| solo::address(&url).is_some()) {
+    let has_login = context.login.is_some() || Logins::new(app.home.clone()).load(bus_url, TokenKind::Agent).is_some();
+    let is_team = *bus_kind == BusKind::Team || link.problem.as_ref().is_some_and(|it| it.contains("datum login"));
+    let fix = if link.needs_login || (is_team && !has_login) {
+        "datum login".to_owned()
+    } else if !is_team {
         RESTART.to_owned()
-    } else if context.bus_url.is_some() {
-        "unset DATUM_BUS_URL".to_owned()
     } else {
-        edit_command(&root.join(PROJECT_FILE), None)
+        format!("curl {}", quoted(Path::new(&format!("{bus_url}/readyz"))))
     };
     let cause = link.problem.as_deref().unwrap_or("it has not answered yet");
     let message = format!("the bus at {bus_url} is away, so only what this machine knows is fenced: {cause}");

@@ -1,5 +1,6 @@
 //! One module per command. Each has its `Args`, what it prints, and `run`.
 
+mod admin;
 mod claim;
 mod completions;
 mod decide;
@@ -8,8 +9,11 @@ mod diff;
 mod doctor;
 mod down;
 mod init;
+mod invite;
 mod leave;
 mod log;
+mod login;
+mod logout;
 mod pause;
 mod registry;
 mod serve;
@@ -22,6 +26,7 @@ mod uninstall;
 mod up;
 mod waive;
 mod watch;
+mod whoami;
 mod why;
 mod withdraw;
 
@@ -64,6 +69,16 @@ pub enum Command {
     Pause(pause::Args),
     /// Opt out of this clone, touching no tracked file
     Leave,
+    /// Join a team's bus
+    Login(login::Args),
+    /// Revoke and delete this machine's tokens for the bus
+    Logout,
+    /// Show who the bus takes you for
+    Whoami,
+    /// Print a single-use link with which someone joins the team
+    Invite(invite::Args),
+    /// Manage members, tokens and workspaces, or the server's database
+    Admin(admin::Args),
     /// Find whatever keeps the fence from working, and say how to fix it
     Doctor(doctor::Args),
     /// Start the station, the background process that hooks talk to
@@ -101,6 +116,11 @@ impl Command {
             Self::Withdraw(args) => withdraw::run(args, app),
             Self::Pause(args) => pause::run(args, app),
             Self::Leave => leave::run(app),
+            Self::Login(args) => login::run(args, app),
+            Self::Logout => logout::run(app),
+            Self::Whoami => whoami::run(app),
+            Self::Invite(args) => invite::run(args, app),
+            Self::Admin(args) => admin::run(args, app),
             Self::Doctor(args) => doctor::run(args, app),
             Self::Up => up::run(app),
             Self::Down => down::run(app),

@@ -94,6 +94,7 @@ impl Status {
         table.row([&"You", &format_args!("{name} <{email}> on {branch}")]);
         table.row([&"Fence", &self.fence]);
         table.row([&"Bus", &self.bus]);
+        self.bus.link.problem.iter().for_each(|problem| table.row([&"", problem]));
         match self.problems.as_slice() {
             [] => {}
             [only] => table.row([&"Problem", only]),
@@ -138,10 +139,17 @@ impl fmt::Display for Fence {
 
 impl fmt::Display for Bus {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} at {}", if self.link.connected { "reachable" } else { "unreachable" }, self.url)?;
-        if self.link.outbox > 0 {
-            write!(f, ", {} waiting", count(self.link.outbox, "report"))?;
+        let LinkStatus { connected, lag, lost_at, outbox, waiting_since, .. } = self.link;
+        write!(f, "{} at {}", if connected { "reachable" } else { "unreachable" }, self.url)?;
+        match (connected, lost_at) {
+            (true, _) if lag == 0 => write!(f, ", no lag")?,
+            (true, _) => write!(f, ", {} behind", count(lag as usize, "event"))?,
+            (false, Some(at)) => write!(f, ", last heard {}", now().ago(at))?,
+            (false, None) => {}
         }
-        self.link.problem.iter().try_for_each(|problem| write!(f, ": {problem}"))
+        match waiting_since {
+            Some(at) => write!(f, ", {} waiting since {}", count(outbox, "report"), now().ago(at)),
+            None => write!(f, ", outbox empty"),
+        }
     }
 }

@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 use std::convert::Infallible;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
-use backon::{BackoffBuilder, ExponentialBuilder};
+use backon::{BackoffBuilder, ConstantBuilder, ExponentialBuilder};
 use datum_core::api::Submission;
 use datum_core::{LogId, Workspace};
 use futures_util::StreamExt;
@@ -25,6 +25,10 @@ const LINGER: Duration = Duration::from_millis(25);
 const FIRST_RETRY: Duration = Duration::from_millis(50);
 /// Jitter adds up to as much again.
 const SLOWEST_RETRY: Duration = Duration::from_secs(2);
+/// A bus that refuses the token will go on doing so until someone acts.
+const REFUSED_RETRY: Duration = Duration::from_secs(30);
+/// A limit may be lifted sooner than the bus said.
+const LONGEST_HOLD: Duration = Duration::from_secs(60);
 /// An attempt that fails within this was refused, not ignored.
 const FAST_FAILURE: Duration = Duration::from_millis(250);
 
@@ -40,25 +44,39 @@ pub(super) async fn stay_connected(shared: Arc<Shared>, locate: Locate) {
         restarts.mark_unchanged();
         let began = Instant::now();
         // Not raced against a restart, so that `locate` never runs twice at once.
-        let problem = match find(locate.clone()).await {
-            Err(problem) => problem,
+        let ended = match find(locate.clone()).await {
+            Err(problem) => Disconnect::NotFound(problem),
             Ok(client) => {
                 let connection = Connection { shared: &shared, client, restarts: restarts.clone() };
                 tokio::select! {
                     biased;
                     _ = restarts.changed() => continue,
-                    Err(problem) = connection.run() => problem.to_string(),
+                    Err(ended) = connection.run() => ended,
                 }
             }
         };
 
-        let was_connected = shared.lock().link.client().is_some();
+        let (was_connected, lost_at) = {
+            let link = &shared.lock().link;
+            (link.client().is_some(), link.lost_at)
+        };
         if was_connected && began.elapsed() > SLOWEST_RETRY {
             delays = backoff.build();
         }
-        let failed_fast = was_connected || began.elapsed() < FAST_FAILURE;
-        set_link(&shared, &restarts, Link { phase: Phase::Away { failed_fast }, problem: Some(problem) });
-        let _ = timeout(delays.next().unwrap_or(SLOWEST_RETRY), restarts.changed()).await;
+        let error = if let Disconnect::Failed(error) = &ended { Some(error) } else { None };
+        let (status, asked_for) = (error.and_then(ClientError::status), error.and_then(ClientError::retry_after));
+        let link = Link {
+            phase: Phase::Away {
+                failed_fast: asked_for.is_none() && (was_connected || began.elapsed() < FAST_FAILURE),
+            },
+            problem: Some(ended.to_string()),
+            lost_at: if was_connected { Some(SystemTime::now().into()) } else { lost_at },
+            needs_login: status == Some(401),
+        };
+        set_link(&shared, &restarts, link);
+        let least = if matches!(status, Some(401 | 403 | 404)) { REFUSED_RETRY } else { asked_for.unwrap_or_default() };
+        let delay = least.min(LONGEST_HOLD) + delays.next().unwrap_or(SLOWEST_RETRY);
+        let _ = timeout(delay, restarts.changed()).await;
     }
 }
 
@@ -78,6 +96,8 @@ fn set_link(shared: &Shared, restarts: &watch::Receiver<()>, link: Link) {
 
 #[derive(Debug, thiserror::Error)]
 enum Disconnect {
+    #[error("{0}")]
+    NotFound(String),
     #[error(transparent)]
     Failed(#[from] ClientError),
     #[error("the bus closed the stream")]
@@ -99,14 +119,23 @@ impl Connection<'_> {
         });
         let log = self.client.pin_log(workspace).await?;
         // First, since only receipts tell which reports the bus's state already holds.
-        while self.deliver_batch(backlog).await? {}
+        // A bus that takes no reports for now can still be followed.
+        let held = loop {
+            match self.deliver_batch(backlog).await {
+                Ok(true) => {}
+                Ok(false) => break None,
+                Err(error) if error.retry_after().is_some() => break Some(error),
+                Err(error) => return Err(error.into()),
+            }
+        };
         let seq = self.align(log).await?;
 
         let stream = self.client.follow(workspace, seq).await?;
-        set_link(self.shared, &self.restarts, Link { phase: Phase::Connected(self.client.clone()), problem: None });
+        set_link(self.shared, &self.restarts, Link { phase: Phase::Connected(self.client.clone()), ..Link::default() });
+        self.shared.on_connect.get().inspect(|connected| connected());
         tokio::select! {
             ended = self.apply_events(stream) => ended,
-            ended = self.deliver_reports() => ended,
+            ended = self.deliver_reports(held) => ended,
         }
     }
 
@@ -156,19 +185,36 @@ impl Connection<'_> {
         }
     }
 
-    async fn deliver_reports(&self) -> Result<Infallible, Disconnect> {
+    async fn deliver_reports(&self, held: Option<ClientError>) -> Result<Infallible, Disconnect> {
+        if let Some(error) = held {
+            self.hold_back(error).await?;
+        }
         let mut urgent = self.shared.urgent.subscribe();
         let mut delivered = Ticket::default();
         loop {
             let _ = timeout(LINGER, urgent.wait_for(|urgent| *urgent > delivered)).await;
             delivered = self.shared.lock().mirror.last_ticket();
-            while self.deliver_batch(delivered).await? {
-                self.shared.update(|inner| inner.mirror.settle());
+            loop {
+                match self.deliver_batch(delivered).await {
+                    Ok(true) => self.shared.update(|inner| inner.mirror.settle()),
+                    Ok(false) => break,
+                    Err(error) => self.hold_back(error).await?,
+                }
             }
             while self.shared.lock().mirror.last_ticket() == delivered {
                 self.shared.reported.notified().await;
             }
         }
+    }
+
+    /// Waits as long as a bus asks that is past a limit. Any other error ends the connection.
+    async fn hold_back(&self, error: ClientError) -> Result<(), ClientError> {
+        let Some(delay) = error.retry_after() else { return Err(error) };
+        self.shared.update(|inner| inner.link.problem = Some(error.to_string()));
+        let jittered = ConstantBuilder::new().with_delay(delay.clamp(FIRST_RETRY, LONGEST_HOLD)).with_jitter();
+        tokio::time::sleep(jittered.build().next().unwrap_or(delay)).await;
+        self.shared.update(|inner| inner.link.problem = None);
+        Ok(())
     }
 
     /// False if nothing up to `through` is left to send.
@@ -189,6 +235,12 @@ impl Connection<'_> {
                     tracing::warn!(command = %batch[0].id, %error, "dropping a report that the bus cannot read");
                     let answer = Answer { ticket: tickets[0], seq: 0, refused: true };
                     self.shared.update(|inner| inner.mirror.record([answer]));
+                }
+                // A viewer's reports can never be taken, and would pile up for ever.
+                Err(error) if error.status() == Some(403) => {
+                    tracing::debug!(%error, "dropping reports that this token may not make");
+                    let answers = tickets.iter().map(|&ticket| Answer { ticket, seq: 0, refused: true });
+                    self.shared.update(|inner| inner.mirror.record(answers));
                 }
                 outcome => outcome?,
             }

@@ -1,5 +1,6 @@
 //! Whether the bus is there.
 
+use datum_core::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::Client;
@@ -7,18 +8,28 @@ use crate::Client;
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LinkStatus {
     pub connected: bool,
-    /// Why the last connection or attempt ended. `None` while connected, and during the first attempt.
+    /// Why the last connection or attempt ended, or why a connected bus takes no reports.
     pub problem: Option<String>,
     /// The last event that the bus has confirmed to this replica.
     pub seq: u64,
     /// Reports that the bus has not answered.
     pub outbox: usize,
+    /// When the oldest of them was made.
+    pub waiting_since: Option<Timestamp>,
+    /// Events that the bus is known to have and this replica has not applied.
+    pub lag: u64,
+    /// While the bus is away: when the replica last followed it, if it has since it was opened.
+    pub lost_at: Option<Timestamp>,
+    /// The bus refuses the token.
+    pub needs_login: bool,
 }
 
 #[derive(Default)]
 pub(super) struct Link {
     pub phase: Phase,
     pub problem: Option<String>,
+    pub lost_at: Option<Timestamp>,
+    pub needs_login: bool,
 }
 
 #[derive(Default)]

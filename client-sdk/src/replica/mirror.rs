@@ -7,7 +7,7 @@ use std::collections::{BTreeSet, HashSet, VecDeque};
 use std::sync::Arc;
 
 use datum_core::api::{BATCH, Submission};
-use datum_core::{Caller, CommandId, LogId, Workspace};
+use datum_core::{Caller, CommandId, LogId, Timestamp, Workspace};
 
 use super::outbox::{Entry, Report, Ticket};
 
@@ -20,6 +20,8 @@ pub(super) struct Mirror {
     pub log: Option<LogId>,
     /// The last report that `confirmed` reflects.
     pub settled: Option<(Ticket, CommandId)>,
+    /// The latest event that the bus has spoken of on this connection.
+    pub known_head: u64,
     /// Grows whenever there is something new to save.
     pub revision: u64,
     confirmed: Workspace,
@@ -79,6 +81,7 @@ impl Mirror {
     pub fn record(&mut self, answers: impl IntoIterator<Item = Answer>) {
         for Answer { ticket, seq, refused } in answers {
             self.answered = self.answered.max(ticket);
+            self.known_head = self.known_head.max(seq);
             self.refused.extend(refused.then_some(ticket));
             if let Ok(index) = self.pending.binary_search_by_key(&ticket, |it| it.entry.ticket) {
                 self.pending[index].reflected_at = Some(seq);
@@ -95,6 +98,7 @@ impl Mirror {
 
     /// The next connection may be to another log. So all that is pending is sent again, which is harmless.
     pub fn forget_receipts(&mut self) {
+        self.known_head = 0;
         self.pending.iter_mut().for_each(|it| it.reflected_at = None);
         self.answered = self.answered.max(self.last_settled());
     }
@@ -126,6 +130,10 @@ impl Mirror {
 
     pub fn unanswered(&self) -> usize {
         self.pending.len() - self.pending.partition_point(|it| self.is_answered(it.entry.ticket))
+    }
+
+    pub fn oldest_unanswered(&self) -> Option<Timestamp> {
+        self.pending.get(self.pending.len() - self.unanswered()).map(|it| it.entry.report.at)
     }
 
     pub fn is_settled(&self) -> bool {

@@ -94,6 +94,12 @@ impl Replica {
         self.shared.restart(&mut self.shared.lock());
     }
 
+    /// Calls `connected` after each later connection, when the view may have lost what the bus has lost.
+    /// It must not block. Only the first one given is kept.
+    pub fn on_connect(&self, connected: impl Fn() + Send + Sync + 'static) {
+        let _ = self.shared.on_connect.set(Box::new(connected));
+    }
+
     pub fn link(&self) -> LinkStatus {
         let inner = self.shared.lock();
         LinkStatus {
@@ -101,6 +107,10 @@ impl Replica {
             problem: inner.link.problem.clone(),
             seq: inner.mirror.confirmed().seq,
             outbox: inner.mirror.unanswered(),
+            waiting_since: inner.mirror.oldest_unanswered(),
+            lag: inner.mirror.known_head.saturating_sub(inner.mirror.confirmed().seq),
+            lost_at: inner.link.lost_at,
+            needs_login: inner.link.needs_login,
         }
     }
 
@@ -123,6 +133,7 @@ impl Replica {
     }
 
     fn wait_for_seq(&self, seq: u64, deadline: Instant) -> bool {
+        self.shared.update(|inner| inner.mirror.known_head = inner.mirror.known_head.max(seq));
         self.shared.wait(deadline, |inner| (inner.mirror.confirmed().seq >= seq).then_some(())).is_ok()
     }
 

@@ -1,7 +1,7 @@
 //! What a replica's callers and its background tasks have in common, and how they wake each other.
 
 use std::path::Path;
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Instant;
 
 use arc_swap::ArcSwap;
@@ -26,6 +26,7 @@ pub(super) struct Shared {
     pub unsaved: Notify,
     /// It changes what the fence does.
     pub unsaved_matters: Notify,
+    pub on_connect: OnceLock<Box<dyn Fn() + Send + Sync>>,
     /// Held while saving, and taken before `inner`. `None` once released.
     folder: Mutex<Option<Folder>>,
     inner: Mutex<Inner>,
@@ -49,6 +50,7 @@ impl Shared {
             restarts: watch::Sender::default(),
             unsaved: Notify::new(),
             unsaved_matters: Notify::new(),
+            on_connect: OnceLock::new(),
             folder: Mutex::new(Some(folder)),
             inner: Mutex::new(Inner { mirror, outbox, link: Link::default() }),
             progress: Condvar::new(),
@@ -129,6 +131,8 @@ impl Shared {
                 Phase::Closed => return Err(ReplicaError::Closed),
                 Phase::Away { failed_fast: true } if !saw_attempt => self.restart(&mut inner),
                 Phase::Away { .. } => break,
+                // It is connected, but has been told to hold its reports back.
+                Phase::Connected(_) if inner.link.problem.is_some() => break,
                 Phase::Connecting | Phase::Connected(_) => {}
             }
             saw_attempt |= matches!(inner.link.phase, Phase::Connecting);

@@ -44,7 +44,7 @@ impl Station {
         }
         if let Some(last) = last.filter(|last| last.is_provisional && last.workspace != berth.workspace) {
             let old = self.link_at(&last)?;
-            if old.shares_bus_with(&site.link) {
+            if old.team_bus == site.link.team_bus {
                 carry_over(&old, site)?;
             }
             old.release(&site.clone_id, &last.author)?;

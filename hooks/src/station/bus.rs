@@ -1,10 +1,10 @@
-//! Finds the bus for a URL, which in solo mode means serving it.
+//! Finds the solo bus, which usually means serving it.
 
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use datum_client::{BusKind, Endpoint};
+use datum_client::{BusKind, Endpoint, probe};
 use tokio::runtime::Handle;
 use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
@@ -13,6 +13,7 @@ use url::Url;
 use super::lock;
 use crate::Home;
 use crate::api::Failure;
+use crate::logins::bus_name;
 use crate::solo::{self, Host, Hosting, Lease};
 
 pub(super) struct SoloBus {
@@ -36,36 +37,43 @@ struct Hosted {
     _lease: Lease,
 }
 
+pub(super) fn needs_login(url: &Url) -> Failure {
+    let bus = bus_name(url);
+    Failure::new(format!(
+        "this machine has no login for the team bus at {bus}, and sends it nothing until `datum login`"
+    ))
+}
+
 impl SoloBus {
     pub fn new(home: Home, host: Host, runtime: Handle) -> Self {
         Self { home, host, runtime, state: Mutex::default() }
     }
 
-    /// Where to send events for a checkout whose bus is `url`. It blocks.
+    /// For a checkout whose bus is `url`, to which there is no login. It blocks.
     pub fn locate(&self, url: &Url) -> Result<Endpoint, Failure> {
-        let origin = url.origin().ascii_serialization();
-        let needs_login = || {
-            Failure::new(format!(
-                "{origin} is a team bus and this machine has no login for it, so nothing is sent there"
-            ))
-        };
-        let address = solo::address(url).ok_or_else(needs_login)?;
+        let address = solo::address(url).ok_or_else(|| needs_login(url))?;
         let mut state = lock(&self.state);
+        // `datum serve` may share this home's log with a team, and is then a team bus to all but this home.
+        let is_own = solo::served(&self.home).is_some_and(|endpoint| endpoint.url == format!("http://{address}"));
+        // A port that can be bound has no team bus, which saves asking.
+        let listener = TcpListener::bind(address).ok();
+        if !is_own && listener.is_none() && self.runtime.block_on(probe(&bus_name(url))) == Some(BusKind::Team) {
+            return Err(needs_login(url));
+        }
+        self.find_or_start(&mut state, listener)
+    }
+
+    /// For events that were meant for the solo log, at a URL that has since become a team's.
+    pub fn locate_anywhere(&self) -> Result<Endpoint, Failure> {
+        self.find_or_start(&mut lock(&self.state), None)
+    }
+
+    fn find_or_start(&self, state: &mut State, listener: Option<TcpListener>) -> Result<Endpoint, Failure> {
         if let Some(failed) = state.hosted.take_if(|hosted| hosted.task.is_finished()) {
             return Err(Failure::new(format!("the solo bus stopped: {}", self.stop(failed).err().unwrap_or_default())));
         }
-        let hosted = state.hosted.as_ref().map(|hosted| hosted.endpoint.clone());
-        if let Some(endpoint) = hosted.as_ref().filter(|endpoint| endpoint.url == format!("http://{address}")) {
-            return Ok(endpoint.clone());
-        }
-
-        // A port that can be bound has no team bus, which saves asking.
-        let listener = TcpListener::bind(address).ok();
-        if listener.is_none() && self.runtime.block_on(datum_client::probe(&origin)) == Some(BusKind::Team) {
-            return Err(needs_login());
-        }
-        if let Some(endpoint) = hosted {
-            return Ok(endpoint);
+        if let Some(hosted) = &state.hosted {
+            return Ok(hosted.endpoint.clone());
         }
         let moving = || Failure::new("the solo bus is moving to another process");
         if state.yielded_until.is_some_and(|until| Instant::now() < until) {
@@ -73,7 +81,7 @@ impl SoloBus {
         }
         match Lease::try_take(&self.home)? {
             Some(lease) => Ok(state.hosted.insert(self.start(lease, listener)?).endpoint.clone()),
-            None => solo::announced(&self.home).ok_or_else(moving),
+            None => solo::served(&self.home).ok_or_else(moving),
         }
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use datum_checkout::{FileError, Location, MAX_FILE_BYTES, Mode, read_text, resolve};
-use datum_client::{Endpoint, Replica, Ticket};
+use datum_client::{BusKind, Endpoint, Replica, Ticket};
 use datum_core::{Change, Claim, Command, Decision, Pause, Refusal, TrackedChange, Waiver, limits};
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
@@ -18,6 +18,7 @@ use super::{Station, lock};
 use crate::api::{
     BusAccess, Call, Context, Explained, Explanation, Failure, News, Outcome, Overview, Reported, Waived,
 };
+use crate::logins::bus_name;
 
 /// The conversation, and the agent, of a person who types commands.
 pub(super) const TERMINAL: &str = "terminal";
@@ -39,9 +40,10 @@ impl Station {
             clone.edit().left = matches!(call, Call::Leave);
             clone.save()?;
         }
+        self.take_login(context.login.as_ref());
         let bus_url = context.bus_url.as_deref();
         let (link, is_synced) = self.synced_link(&location, bus_url, BUS_WAIT)?;
-        let endpoint = self.solo.locate(&link.url());
+        let endpoint = self.keyring.locate(&link.url());
         let id = context.conversation.clone().filter(|id| !id.is_empty()).unwrap_or_else(|| TERMINAL.to_owned());
         let conversation = self.conversation(&id);
         let mut conversation = lock(&conversation);
@@ -100,12 +102,13 @@ impl Caller<'_> {
 
     fn overview(&self) -> Overview {
         let Visit { site, view, .. } = &self.visit;
-        let configured = site.link.url().origin().ascii_serialization();
+        let configured = bus_name(&site.link.url());
         let bus_url = self.endpoint.as_ref().map_or(configured, |endpoint| endpoint.url.clone());
         Overview {
             workspace: site.link.workspace.clone(),
             root: site.root().to_owned(),
-            author: site.checkout.author.clone(),
+            author: site.author(),
+            bus_kind: if site.link.team_bus.is_some() { BusKind::Team } else { BusKind::Solo },
             holder: self.visit.holder.clone(),
             session: self.visit.session.clone(),
             synced_version: self.synced_version(),
@@ -175,7 +178,7 @@ impl Caller<'_> {
         let Visit { site, view, .. } = &self.visit;
         let mut changes = changes_named(view, subject)?;
         let may_withdraw =
-            |it: &TrackedChange| !it.is_landed() && (as_admin || it.author.is_same_person(&site.checkout.author));
+            |it: &TrackedChange| !it.is_landed() && (as_admin || it.author.is_same_person(&site.author()));
         // If none may be withdrawn, the bus says why.
         if changes.iter().any(|tracked| may_withdraw(tracked)) {
             changes.retain(|tracked| may_withdraw(tracked));
@@ -202,7 +205,7 @@ impl Caller<'_> {
             return Err(Failure::new(format!("a pause lasts more than no time and at most {days} days")));
         }
         let (clone, until) = (self.visit.site.clone_id.clone(), self.visit.now + duration);
-        let pause = Pause { by: self.visit.site.checkout.author.clone(), until, why: why.clone() };
+        let pause = Pause { by: self.visit.site.author(), until, why: why.clone() };
         let ticket = self.visit.report(Command::PauseFence { clone, until, why })?;
         Ok(reported(Some(ticket), pause))
     }

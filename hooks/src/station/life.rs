@@ -1,4 +1,4 @@
-//! A station's start, upkeep and end.
+//! A station's start and end.
 
 use std::fs::{self, File};
 use std::io::Write;
@@ -12,7 +12,7 @@ use std::{env, thread};
 use rustix::fs::Mode;
 use tokio::signal::unix::{SignalKind, signal};
 
-use super::bus::SoloBus;
+use super::keyring::Keyring;
 use super::listen::Listener;
 use super::{Slots, Station, lock};
 use crate::api::Failure;
@@ -23,8 +23,6 @@ use crate::{Home, launch};
 /// How long a new station waits for the last one to finish stopping.
 const HANDOVER_LIMIT: Duration = Duration::from_secs(15);
 const HOME_CHECK: Duration = Duration::from_secs(2);
-const UPKEEP: Duration = Duration::from_secs(30 * 60);
-const IDLE_LIFE: Duration = Duration::from_secs(2 * 3600);
 /// What is not delivered by then stays in the outbox for the next station.
 const FLUSH_LIMIT: Duration = Duration::from_secs(2);
 
@@ -49,8 +47,10 @@ pub fn run(home: Home, host: Host) -> Result<(), Failure> {
 
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
     let runtime = runtime.map_err(Failure::new)?;
+    let (connected, connections) = mpsc::channel();
     let station = Arc::new(Station {
-        solo: Arc::new(SoloBus::new(home.clone(), host, runtime.handle().clone())),
+        connected,
+        keyring: Arc::new(Keyring::new(home.clone(), host, runtime.handle().clone())),
         runtime: runtime.handle().clone(),
         links: Default::default(),
         sites: Slots::default(),
@@ -66,7 +66,7 @@ pub fn run(home: Home, host: Host) -> Result<(), Failure> {
     let listener = Listener::start(socket, station.clone(), exit);
     thread::spawn({
         let station = station.clone();
-        move || station.keep_up()
+        move || station.keep_up(&connections)
     });
 
     let exit = loop {
@@ -113,22 +113,12 @@ fn is_at(file: &File, path: &Path) -> bool {
 }
 
 impl Station {
-    fn keep_up(&self) -> ! {
-        loop {
-            self.renew_holders();
-            self.sites.evict(|site| site.as_ref().is_none_or(|site| site.used.elapsed() > IDLE_LIFE));
-            self.conversations.evict(|conversation| conversation.used.elapsed() > IDLE_LIFE);
-            self.forget_old_conversations();
-            thread::sleep(UPKEEP);
-        }
-    }
-
     fn close(&self) {
         let deadline = Instant::now() + FLUSH_LIMIT;
         let links: Vec<_> = lock(&self.links).values().cloned().collect();
         for link in links {
             link.replica.close(deadline.saturating_duration_since(Instant::now()));
         }
-        self.solo.step_aside(HANDOVER_LIMIT);
+        self.keyring.solo.step_aside(HANDOVER_LIMIT);
     }
 }

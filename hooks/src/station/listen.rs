@@ -102,12 +102,13 @@ impl Listener {
             Request::Greet(build) => reply(stream, Ok((!self.hands_over_to(&build)).then(|| self.info()))),
             Request::Stop => reply(stream, self.exit.send(Exit::Asked).map_err(Failure::new)),
             Request::YieldLog => {
-                self.station.solo.step_aside(YIELD_TIME);
+                self.station.keyring.solo.step_aside(YIELD_TIME);
                 reply(stream, Ok(()))
             }
             Request::Reconnect => {
-                self.station.solo.resume();
-                self.station.reconnect();
+                self.station.keyring.solo.resume();
+                self.station.keyring.reload();
+                self.station.reconnect(|_| true);
                 reply(stream, Ok(()))
             }
             Request::Call(context, call) => reply(stream, self.station.call(&context, call)),

@@ -11,6 +11,7 @@ mod draft;
 mod fence;
 mod greeting;
 mod guard;
+mod keyring;
 mod life;
 mod link;
 mod listen;
@@ -21,19 +22,20 @@ mod sight;
 mod site;
 mod stored;
 mod subject;
+mod upkeep;
 mod visit;
 mod wording;
 
 use std::collections::HashMap;
 use std::hash::Hash;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::SystemTime;
 
 use datum_core::Timestamp;
 
-use self::bus::SoloBus;
 use self::conversation::Conversation;
+use self::keyring::Keyring;
 pub use self::life::run;
 use self::link::{Link, LinkKey};
 use self::site::{CloneRecord, Site};
@@ -43,7 +45,9 @@ use crate::Home;
 struct Station {
     home: Home,
     runtime: tokio::runtime::Handle,
-    solo: Arc<SoloBus>,
+    keyring: Arc<Keyring>,
+    /// Told whenever a replica has connected.
+    connected: mpsc::Sender<()>,
     links: Mutex<HashMap<LinkKey, Arc<Link>>>,
     /// By root. A slot is empty until its checkout has been read.
     sites: Slots<PathBuf, Option<Site>>,
@@ -68,6 +72,10 @@ impl<K: Hash + Eq + Clone, V> Slots<K, V> {
             Some(slot) => slot.clone(),
             None => slots.entry(key.clone()).or_insert(Arc::new(Mutex::new(make()))).clone(),
         }
+    }
+
+    fn all(&self) -> Vec<Arc<Mutex<V>>> {
+        lock(&self.0).values().cloned().collect()
     }
 
     /// Drops those that nobody is using and that `is_idle` picks.

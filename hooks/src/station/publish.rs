@@ -31,15 +31,15 @@ impl Station {
             site.is_published = false;
             return Ok(());
         }
-        if rereads || site.bus_url.as_deref() != bus_url {
-            let link = self.link_for(&site.checkout, bus_url)?;
+        let link = self.link_for(&site.checkout, bus_url)?;
+        if !Arc::ptr_eq(&link, &site.link) {
             if link.workspace != site.link.workspace {
                 site.release_all()?;
             }
-            if !Arc::ptr_eq(&link, &site.link) {
-                site.compared_trunks = None;
-            }
-            (site.link, site.bus_url, site.is_published) = (link, bus_url.map(str::to_owned), false);
+            (site.link, site.compared_trunks, site.is_published) = (link, None, false);
+        }
+        if rereads || site.bus_url.as_deref() != bus_url {
+            (site.bus_url, site.is_published) = (bus_url.map(str::to_owned), false);
         }
         if site.has_left() || (site.is_published && site.compared_trunks == Some(site.trunks(&before))) {
             return Ok(());

@@ -34,6 +34,7 @@ impl Station {
     /// What the hook is to print.
     pub(super) fn respond(&self, run: &HookRun, payload: &[u8]) -> String {
         let Some(event) = run.dialect.parse(payload) else { return String::new() };
+        self.take_login(run.login.as_ref());
         let payload_hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(payload);
         let conversation = self.conversation(&event.conversation);
         let mut conversation = lock(&conversation);

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use datum_checkout::{Checkout, Location, parse_bus_url};
 use datum_client::Ticket;
-use datum_core::{ChangeKey, CloneId, CommitId, Holder, SessionId, digest};
+use datum_core::{Author, ChangeKey, CloneId, CommitId, Holder, SessionId, digest};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
@@ -170,6 +170,10 @@ impl Station {
 impl Site {
     pub fn root(&self) -> &Path {
         &self.checkout.location.root
+    }
+
+    pub fn author(&self) -> Author {
+        self.link.speaker(&self.checkout.author)
     }
 
     pub fn holder(&self) -> Holder {

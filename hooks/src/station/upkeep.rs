@@ -1,0 +1,46 @@
+//! What the station does unasked: it renews tokens and leases, and forgets what is idle.
+
+use std::sync::mpsc::Receiver;
+use std::time::{Duration, Instant};
+
+use datum_checkout::Location;
+
+use super::publish::Scan;
+use super::{Station, lock};
+
+const PERIOD: Duration = Duration::from_secs(30 * 60);
+const IDLE_LIFE: Duration = Duration::from_secs(2 * 3600);
+
+impl Station {
+    /// `connections` gets a message whenever a replica has connected.
+    pub(super) fn keep_up(&self, connections: &Receiver<()>) -> ! {
+        loop {
+            self.renew_holders();
+            let renewed = self.keyring.renew();
+            self.reconnect(|bus| renewed.iter().any(|renewed| bus == Some(renewed)));
+            self.sites.evict(|site| site.as_ref().is_none_or(|site| site.used.elapsed() > IDLE_LIFE));
+            self.conversations.evict(|conversation| conversation.used.elapsed() > IDLE_LIFE);
+            self.forget_old_conversations();
+
+            let next = Instant::now() + PERIOD;
+            while connections.recv_timeout(next.saturating_duration_since(Instant::now())).is_ok() {
+                connections.try_iter().for_each(drop);
+                self.republish_all();
+            }
+        }
+    }
+
+    /// The bus may have lost what it was told, to a lapse or to a restored backup.
+    fn republish_all(&self) {
+        let place = |site: &super::Site| (site.checkout.location.clone(), site.bus_url.clone());
+        let places: Vec<_> = self.sites.all().iter().filter_map(|slot| lock(slot).as_ref().map(place)).collect();
+        for (location, bus_url) in places {
+            if Location::holding(&location.root).as_ref() == Some(&location)
+                && let Err(failure) =
+                    self.at_site(&location, bus_url.as_deref(), Scan::IfMoved, |site| site.republish())
+            {
+                tracing::warn!("{}: {failure}", location.root.display());
+            }
+        }
+    }
+}
