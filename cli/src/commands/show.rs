@@ -83,9 +83,7 @@ impl fmt::Display for Shown {
         match &self.contract {
             Some(contract) => {
                 let place = if self.on_trunk { "On the trunk" } else { "In this checkout, not on the trunk" };
-                let mut table = Table::list(&contract.value);
-                contract.members.iter().for_each(|member| add_member(member, &mut table));
-                table.section(f, clean(&format!("{place} ({})", contract.source)))?;
+                members(contract).section(f, clean(&format!("{place} ({})", contract.source)))?;
             }
             None => writeln!(f, "\nNeither the trunk nor this checkout declares it.")?,
         }
@@ -98,6 +96,13 @@ impl fmt::Display for Shown {
             }
         }
     }
+}
+
+/// Its value, if it has one, and then its members.
+pub(super) fn members(contract: &Contract) -> Table {
+    let mut table = Table::list(&contract.value);
+    contract.members.iter().for_each(|member| add_member(member, &mut table));
+    table
 }
 
 fn add_member(member: &Member, table: &mut Table) {

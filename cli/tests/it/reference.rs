@@ -12,10 +12,15 @@ const MARKER: &str = "<!-- Generated from here on, by `UPDATE_DOCS=1 cargo test 
 fn reference() -> String {
     let mut grammar = datum_cli::grammar().disable_help_subcommand(true);
     grammar.build();
-    let sections = grammar.get_subcommands().filter(|command| !command.is_hide_set()).map(|command| {
+    sections(&grammar, "datum")
+}
+
+/// One for each command under `parent`, whose own name is `path`.
+fn sections(parent: &clap::Command, path: &str) -> String {
+    let sections = parent.get_subcommands().filter(|command| !command.is_hide_set()).map(|command| {
         // The page lists these once, above.
         let own = command.clone().mut_args(|arg| {
-            let is_common = arg.is_global_set() || arg.get_id() == "help";
+            let is_common = ["json", "bus_url", "help"].contains(&arg.get_id().as_str());
             if is_common { arg.hide(true) } else { arg }
         });
         let help = own
@@ -25,7 +30,8 @@ fn reference() -> String {
             .to_string();
         let help: Vec<_> = help.trim_end().lines().map(str::trim_end).collect();
         let help = help.join("\n").replace("\n\n\n\n", "\n\n");
-        format!("\n### datum {}\n\n{}.\n\n```text\n{help}\n```\n", command.get_name(), command.get_about().unwrap())
+        let (path, about) = (format!("{path} {}", command.get_name()), command.get_about().unwrap());
+        format!("\n### {path}\n\n{about}.\n\n```text\n{help}\n```\n{}", sections(command, &path))
     });
     sections.collect()
 }
