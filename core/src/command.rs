@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Author, Change, ChangeKey, Claim, CloneId, CommitId, Decision, Denial, Holder, SessionId, SurfaceDelta, Timestamp,
-    Waiver,
+    Author, Change, ChangeKey, Claim, CloneId, CommitId, ContractId, Decision, Denial, Holder, SessionId, SurfaceDelta,
+    Timestamp, Waiver,
 };
 
 /// Who sends a command, as the bus has established it.
@@ -14,7 +14,7 @@ pub struct Caller {
     pub is_admin: bool,
 }
 
-/// All but `WithdrawChange` are reports: they may do nothing, but are never refused for a conflict.
+/// All but `ClaimExclusive` and `WithdrawChange` are reports: they may do nothing, but are never refused for a conflict.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Command {
@@ -24,12 +24,21 @@ pub enum Command {
         agent: String,
         holder: Holder,
     },
+    /// An admin may end anyone's session, and release anyone's claim.
     EndSession {
         session: SessionId,
     },
     DeclareClaim {
         session: SessionId,
         claim: Claim,
+    },
+    /// Replaces the session's exclusive claim, unless it could overlap another session's.
+    ClaimExclusive {
+        session: SessionId,
+        #[serde(default)]
+        files: Vec<String>,
+        #[serde(default)]
+        contracts: Vec<ContractId>,
     },
     ReleaseClaim {
         session: SessionId,

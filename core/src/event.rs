@@ -74,6 +74,12 @@ pub enum Event {
         session: SessionId,
         claim: Claim,
     },
+    /// Replaces what the session held exclusively before.
+    ExclusiveClaimed {
+        session: SessionId,
+        files: Vec<String>,
+        contracts: Vec<ContractId>,
+    },
     ClaimReleased {
         session: SessionId,
     },
@@ -237,6 +243,7 @@ impl Event {
             Self::SessionRenewed { .. } => "session_renewed",
             Self::SessionEnded { .. } => "session_ended",
             Self::ClaimDeclared { .. } => "claim_declared",
+            Self::ExclusiveClaimed { .. } => "exclusive_claimed",
             Self::ClaimReleased { .. } => "claim_released",
             Self::FileEdited { .. } => "file_edited",
             Self::Synced { .. } => "synced",

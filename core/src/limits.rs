@@ -13,6 +13,8 @@ pub const TEXT_BYTES: usize = 4096;
 pub const CHANGES: usize = 20_000;
 /// Files or contracts in one claim or waiver, and places in one denial.
 pub const LIST: usize = 1000;
+/// Files in one exclusive claim. Each is compared with all that other sessions hold.
+pub const EXCLUSIVE_FILES: usize = 100;
 
 /// Edited files that a session's claim remembers. The oldest go first.
 pub const EDITED_FILES: usize = 500;

@@ -1,6 +1,6 @@
 //! Refuses text that cannot be stored, and commands past the stated limits.
 
-use crate::limits::{CHANGES, LIST, NAME_BYTES, TEXT_BYTES};
+use crate::limits::{CHANGES, EXCLUSIVE_FILES, LIST, NAME_BYTES, TEXT_BYTES};
 use crate::{Author, Change, ChangeKind, Command, Contract, ContractId, Holder, Name, Refusal, SurfaceDelta};
 
 type Checked = Result<(), Refusal>;
@@ -16,6 +16,7 @@ impl Command {
                 count("contracts", claim.contracts.len(), LIST)?;
                 claim.contracts.iter().try_for_each(contract_id)
             }
+            Self::ClaimExclusive { files, contracts, .. } => exclusive_claim(files, contracts),
             Self::RecordEdit { path, .. } => name("the path", path),
             Self::AdvanceTrunk { branch, delta, landed, .. } => {
                 name("the branch", branch)?;
@@ -104,6 +105,19 @@ impl Contract {
             optional("a value", &member.value)
         })
     }
+}
+
+fn exclusive_claim(paths: &[String], contracts: &[ContractId]) -> Checked {
+    if paths.is_empty() && contracts.is_empty() {
+        return Err(Refusal::Invalid("an exclusive claim needs a file or a contract".to_owned()));
+    }
+    count("files", paths.len(), EXCLUSIVE_FILES)?;
+    paths.iter().try_for_each(|path| required("a path", path))?;
+    if let Some(path) = paths.iter().find(|path| path.split('/').any(|segment| segment == "..")) {
+        return Err(Refusal::Invalid(format!("{path} has `..` in it: give the path from the repository's root")));
+    }
+    count("contracts", contracts.len(), LIST)?;
+    contracts.iter().try_for_each(contract_id)
 }
 
 fn surface_delta(delta: &SurfaceDelta) -> Checked {

@@ -8,11 +8,12 @@ use super::work;
 use crate::render::{because, count, few, short, utc};
 
 /// What `--kind` accepts: one for each arm of [`describe`].
-pub const EVENT_KINDS: [&str; 20] = [
+pub const EVENT_KINDS: [&str; 21] = [
     "session_started",
     "session_renewed",
     "session_ended",
     "claim_declared",
+    "exclusive_claimed",
     "claim_released",
     "file_edited",
     "synced",
@@ -72,6 +73,12 @@ fn describe(event: &Event) -> String {
         Event::SessionEnded { lapsed: false, .. } => "ended a session".to_owned(),
         Event::SessionEnded { session, .. } => format!("ended {session}, which had gone silent"),
         Event::ClaimDeclared { claim, .. } => format!("claimed {}", work(claim, &[])),
+        Event::ExclusiveClaimed { files, contracts, .. } => {
+            format!(
+                "claimed {} exclusively",
+                few(files.iter().cloned().chain(contracts.iter().map(ToString::to_string)))
+            )
+        }
         Event::ClaimReleased { .. } => "released a claim".to_owned(),
         Event::FileEdited { path, .. } => format!("edited {path}"),
         Event::Synced { version, .. } => format!("synced to v{version}"),

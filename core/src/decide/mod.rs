@@ -1,7 +1,9 @@
 //! Turns a command into events.
 
 mod changes;
+mod exclusive;
 mod expiry;
+mod ownership;
 
 use std::collections::BTreeMap;
 
@@ -15,15 +17,19 @@ pub fn decide(state: &Workspace, command: &Command, caller: &Caller, now: Timest
     caller.author.validate()?;
     command.validate()?;
     let mut draft = Draft::new(state, caller, now);
+    draft.check_ownership(command)?;
     match command.clone() {
         Command::JoinSession { session, agent, holder } => draft.join(session, agent, holder),
         Command::EndSession { session } => {
-            draft.for_session(session, |session| Event::SessionEnded { session, lapsed: false })
+            draft.for_session_or_as_admin(session, |session| Event::SessionEnded { session, lapsed: false })
         }
         Command::DeclareClaim { session, claim } => {
             draft.for_session(session, |session| Event::ClaimDeclared { session, claim })
         }
-        Command::ReleaseClaim { session } => draft.for_session(session, |session| Event::ClaimReleased { session }),
+        Command::ClaimExclusive { session, files, contracts } => draft.claim_exclusively(session, files, contracts)?,
+        Command::ReleaseClaim { session } => {
+            draft.for_session_or_as_admin(session, |session| Event::ClaimReleased { session })
+        }
         // An edit is a fact worth keeping even when its session's lease has run out.
         Command::RecordEdit { session, path } => {
             if !draft.belongs_to_another(&session) {
@@ -95,6 +101,14 @@ impl<'a> Draft<'a> {
     fn for_session(&mut self, session: SessionId, event: impl FnOnce(SessionId) -> Event) {
         if self.state.sessions.contains_key(&session) && !self.belongs_to_another(&session) {
             self.emit(event(session));
+        }
+    }
+
+    fn for_session_or_as_admin(&mut self, session: SessionId, event: impl FnOnce(SessionId) -> Event) {
+        if self.caller.is_admin && self.state.sessions.contains_key(&session) {
+            self.emit(event(session));
+        } else {
+            self.for_session(session, event);
         }
     }
 

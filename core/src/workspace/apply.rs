@@ -23,6 +23,7 @@ impl Workspace {
                     started_at: *at,
                     last_seen: *at,
                     claim: Claim::default(),
+                    exclusive: Claim::default(),
                     edited: BTreeMap::new(),
                     synced_version: self.version,
                 };
@@ -31,8 +32,12 @@ impl Workspace {
             Event::SessionRenewed { session, holder } => self.touch(session, envelope, |it| it.holder = holder.clone()),
             Event::SessionEnded { session, .. } => drop(Arc::make_mut(&mut self.sessions).remove(session)),
             Event::ClaimDeclared { session, claim } => self.touch(session, envelope, |it| it.claim = claim.clone()),
+            Event::ExclusiveClaimed { session, files, contracts } => self.touch(session, envelope, |it| {
+                it.exclusive = Claim { task: None, files: files.clone(), contracts: contracts.clone() };
+            }),
             Event::ClaimReleased { session } => self.touch(session, envelope, |it| {
                 it.claim = Claim::default();
+                it.exclusive = Claim::default();
                 it.edited.clear();
             }),
             Event::FileEdited { session, path } => self.touch(session, envelope, |it| {
@@ -76,8 +81,8 @@ impl Workspace {
                 }
             }
             Event::HolderUpdated { holder, base, holds, settled } => {
-                let state =
-                    HolderState { base: base.clone(), holds: holds.clone(), settled: settled.clone(), last_seen: *at };
+                let (by, base) = (Some(author.clone()), base.clone());
+                let state = HolderState { by, base, holds: holds.clone(), settled: settled.clone(), last_seen: *at };
                 Arc::make_mut(&mut self.holders).insert(holder.clone(), Arc::new(state));
             }
             Event::HolderReleased { holder } => drop(Arc::make_mut(&mut self.holders).remove(holder)),

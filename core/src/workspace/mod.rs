@@ -114,6 +114,8 @@ impl TrackedChange {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct HolderState {
+    /// Who last reported it.
+    pub by: Option<Author>,
     pub base: Option<CommitId>,
     /// The proposed changes that it has.
     pub holds: BTreeSet<ChangeKey>,
@@ -131,6 +133,9 @@ pub struct Session {
     pub last_seen: Timestamp,
     /// The part of its claim that it declared.
     pub claim: Claim,
+    /// What no other session can claim exclusively.
+    #[serde(default)]
+    pub exclusive: Claim,
     /// The part of its claim that is inferred: each file, and when it was last edited.
     pub edited: BTreeMap<String, Timestamp>,
     pub synced_version: u64,

@@ -1,6 +1,8 @@
 mod changes;
+mod claims;
 mod format;
 mod names;
+mod ownership;
 mod replay;
 mod samples;
 mod scripts;

@@ -57,6 +57,11 @@ pub fn edit(session: &str, path: &str) -> Command {
     Command::RecordEdit { session: id(session), path: path.to_owned() }
 }
 
+pub fn exclusive(session: &str, files: &[&str]) -> Command {
+    let files = files.iter().map(|&file| file.to_owned()).collect();
+    Command::ClaimExclusive { session: id(session), files, contracts: Vec::new() }
+}
+
 pub fn decision(text: &str) -> Command {
     Command::RecordDecision { decision: Decision { text: text.to_owned(), why: None, branch: None } }
 }

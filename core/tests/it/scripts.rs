@@ -63,6 +63,7 @@ fn about_sessions() -> impl Strategy<Value = Command> {
         3 => (session(), holder()).prop_map(|(session, holder)| join(session, holder)),
         2 => (session(), text()).prop_map(|(session, path)| edit(session, path)),
         1 => (session(), claim).prop_map(|(session, claim)| Command::DeclareClaim { session: id(session), claim }),
+        1 => (session(), text()).prop_map(|(session, file)| exclusive(session, &[file])),
         1 => session().prop_map(|session| Command::ReleaseClaim { session: id(session) }),
         1 => session().prop_map(|session| Command::EndSession { session: id(session) }),
         1 => (session(), 0..9_u64).prop_map(|(session, version)| Command::RecordSync { session: id(session), version }),
