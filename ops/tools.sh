@@ -28,7 +28,19 @@ install_test_tools() {
   need npm npm
   need ip iproute2
   need unshare util-linux
+  need pgbouncer pgbouncer
+  need openssl openssl
   install_claude_code
+}
+
+# Leaves the server's programs on the PATH. Debian keeps them in a folder for each version.
+install_postgres() {
+  need python3 python3
+  if ! command -v initdb >/dev/null; then
+    compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || install_package postgresql
+    PATH=$(printf '%s\n' /usr/lib/postgresql/*/bin | sort -V | tail -n 1):$PATH
+  fi
+  PATH=$PATH:/usr/sbin
 }
 
 install_claude_code() {
