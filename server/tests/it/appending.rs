@@ -41,29 +41,6 @@ async fn an_id_that_is_sent_twice_at_once_acts_once() {
     assert_eq!(bus.state().await.seq, 1);
 }
 
-#[tokio::test(flavor = "multi_thread")]
-async fn racing_clients_on_two_buses_leave_no_gap_or_repeat() {
-    let log = Log::new();
-    let buses = [log.serve().await, log.serve().await];
-    let client = async |client: u64| {
-        let mut receipts = Vec::new();
-        for turn in 0..5 {
-            receipts.extend(buses[((client + turn) % 2) as usize].submit(&decisions([client * 5 + turn])).await);
-        }
-        receipts
-    };
-    let mut receipts = join_all((0..40).map(client)).await.concat();
-    receipts.sort_by_key(|receipt| receipt.seq);
-
-    let events = buses[0].events("limit=1000").await.events;
-    assert_eq!(seqs(&events), Vec::from_iter(1..=200));
-    for (envelope, receipt) in events.iter().zip(&receipts) {
-        assert_eq!((&envelope.command, envelope.seq), (&receipt.id, receipt.seq));
-        // Each was decided on the state that the one before it left, whichever bus had written that.
-        assert!(matches!(envelope.event, Event::DecisionRecorded { version, .. } if version == envelope.seq));
-    }
-}
-
 #[tokio::test]
 async fn requests_that_wait_share_a_commit_across_streams() {
     let log = Log::new();

@@ -53,6 +53,24 @@ async fn a_command_with_more_events_than_a_page_is_never_called_complete_halfway
 }
 
 #[tokio::test]
+async fn a_reader_that_stalls_holds_up_nobody_and_misses_nothing() {
+    let log = Log::new();
+    let bus = log.serve().await;
+    let mut stalled = bus.follow(0).await;
+    // Far more than the sockets in between can buffer.
+    let (large, count) = (decision(&"x".repeat(4000)), 4000);
+    let submissions: Vec<_> = (0..count).map(|number| submission(&number.to_string(), large.clone())).collect();
+    for batch in submissions.chunks(500) {
+        bus.submit(batch).await;
+    }
+    let mut events = Vec::new();
+    while events.len() < count {
+        events.extend(stalled.burst().await);
+    }
+    assert_eq!(seqs(&events), Vec::from_iter(1..=count as u64));
+}
+
+#[tokio::test]
 async fn a_shutdown_ends_open_streams() {
     let log = Log::new();
     let bus = log.serve().await;

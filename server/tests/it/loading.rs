@@ -118,7 +118,8 @@ async fn an_idle_stream_leaves_memory_unless_it_is_followed() {
 async fn leases_that_ran_out_while_the_bus_was_down_end_before_the_first_read() {
     let log = Log::new();
     let session_started = STORED.lines().nth(1).unwrap();
-    let long_ago: Envelope = Envelope { seq: 1, at: Default::default(), ..serde_json::from_str(session_started).unwrap() };
+    let long_ago: Envelope =
+        Envelope { seq: 1, at: Default::default(), ..serde_json::from_str(session_started).unwrap() };
     plant(&log, [serde_json::to_string(&long_ago).unwrap().as_str()]).await;
     let state = log.serve().await.state().await;
     assert_eq!((state.seq, state.sessions.len()), (2, 0));

@@ -1,9 +1,14 @@
 mod access;
 mod appending;
+mod daemons;
 mod following;
 mod history;
 mod loading;
+mod nodes;
+mod outages;
 mod postgres;
+mod proxy;
+mod queueing;
 #[path = "../../../core/tests/it/samples.rs"]
 mod samples;
 #[path = "../../../core/tests/it/scripts.rs"]
@@ -11,4 +16,5 @@ mod scripts;
 mod sqlite;
 mod storage_suite;
 mod support;
+mod tls;
 mod watched;
