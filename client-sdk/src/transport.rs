@@ -13,6 +13,8 @@ use crate::error::root_cause;
 
 pub(crate) const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 pub(crate) const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
+/// Shorter than the bus's, so that no request is sent on a connection that the bus is closing.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(20);
 /// A stream that has missed two keep-alives is dead.
 const SILENCE_TIMEOUT: Duration = Duration::from_secs(75);
 
@@ -30,6 +32,7 @@ impl Transport {
         let builder = reqwest::Client::builder()
             .redirect(redirect::Policy::none())
             .connect_timeout(CONNECT_TIMEOUT)
+            .pool_idle_timeout(IDLE_TIMEOUT)
             .read_timeout(SILENCE_TIMEOUT);
         let builder = match base.scheme() {
             "https" => builder,

@@ -1,50 +1,92 @@
 //! Who a bearer token stands for.
 
-use async_trait::async_trait;
+use std::sync::Arc;
+
 use datum_core::api::BusKind;
-use datum_core::{Author, Caller, OrgId};
+use datum_core::org::{Permission, Quotas};
+use datum_core::{Author, Caller, OrgId, Refusal, WorkspaceId};
 use subtle::ConstantTimeEq;
 
-#[async_trait]
-pub trait Authenticator: Send + Sync {
-    fn mode(&self) -> BusKind;
+use crate::StartError;
+use crate::team::{Bearer, Team, TeamError};
 
-    /// `None` for a token that grants nothing.
-    async fn authenticate(&self, token: &str) -> Option<Principal>;
+/// All that differs between a solo bus and a team's.
+pub enum Tenancy {
+    /// Whoever has this one token owns the log.
+    Solo(String),
+    Team(Arc<Team>),
 }
 
-#[derive(Debug, Clone)]
-pub struct Principal {
-    pub org: OrgId,
-    /// The author of every event that the token causes. Without one, each submission is believed.
-    pub subject: Option<Author>,
-    pub is_admin: bool,
+impl Tenancy {
+    pub fn solo(token: String) -> Result<Self, StartError> {
+        if token.trim().is_empty() { Err(StartError::EmptyToken) } else { Ok(Self::Solo(token)) }
+    }
+
+    pub fn kind(&self) -> BusKind {
+        match self {
+            Self::Solo(_) => BusKind::Solo,
+            Self::Team(_) => BusKind::Team,
+        }
+    }
+
+    pub fn team(&self) -> Option<&Arc<Team>> {
+        match self {
+            Self::Solo(_) => None,
+            Self::Team(team) => Some(team),
+        }
+    }
+
+    pub async fn authenticate(&self, token: &str) -> Result<Principal, TeamError> {
+        match self {
+            Self::Solo(own) if own.as_bytes().ct_eq(token.as_bytes()).into() => Ok(Principal::Solo(OrgId::local())),
+            Self::Solo(_) => Err(TeamError::Unauthorized("is missing or not valid on this bus")),
+            Self::Team(team) => Ok(Principal::Member(team.authenticate(token).await?)),
+        }
+    }
+}
+
+#[derive(Clone)]
+pub enum Principal {
+    Solo(OrgId),
+    Member(Bearer),
 }
 
 impl Principal {
-    pub(crate) fn caller(&self, claimed: Author) -> Caller {
-        Caller { author: self.subject.clone().unwrap_or(claimed), is_admin: self.is_admin }
-    }
-}
-
-/// The solo bus's one token. Whoever has it owns the log.
-pub struct SoloToken(String);
-
-impl SoloToken {
-    /// `None` for a blank token, which anyone could present.
-    pub fn new(token: String) -> Option<Self> {
-        (!token.trim().is_empty()).then_some(Self(token))
-    }
-}
-
-#[async_trait]
-impl Authenticator for SoloToken {
-    fn mode(&self) -> BusKind {
-        BusKind::Solo
+    pub fn org(&self) -> &OrgId {
+        match self {
+            Self::Solo(org) => org,
+            Self::Member(bearer) => bearer.org_id(),
+        }
     }
 
-    async fn authenticate(&self, token: &str) -> Option<Principal> {
-        let matches = bool::from(self.0.as_bytes().ct_eq(token.as_bytes()));
-        matches.then(|| Principal { org: OrgId::local(), subject: None, is_admin: true })
+    pub fn bearer(&self) -> Option<&Bearer> {
+        match self {
+            Self::Solo(_) => None,
+            Self::Member(bearer) => Some(bearer),
+        }
+    }
+
+    pub fn quotas(&self) -> Quotas {
+        self.bearer().map(Bearer::quotas).unwrap_or_default()
+    }
+
+    pub fn check(&self, permission: Permission, workspace: &WorkspaceId) -> Result<(), Refusal> {
+        self.bearer().map_or(Ok(()), |bearer| bearer.grant.check(permission, Some(workspace)))
+    }
+
+    /// Only the solo bus believes the `claimed` author.
+    pub fn caller(&self, claimed: Author) -> Caller {
+        match self {
+            Self::Solo(_) => Caller { author: claimed, is_admin: true },
+            Self::Member(Bearer { grant, .. }) => Caller { author: grant.author(), is_admin: grant.is_admin() },
+        }
+    }
+
+    /// Resolves once the token no longer grants what it did.
+    pub async fn lapse(self) {
+        match self {
+            Self::Solo(_) => std::future::pending().await,
+            Self::Member(bearer) => bearer.lapse().await,
+        }
     }
 }

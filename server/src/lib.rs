@@ -1,32 +1,68 @@
 //! The Datum bus: the event log, its projections and the HTTP API.
 //!
-//! A [`Server`] is made of a [`Storage`] and an [`Authenticator`]. Nothing else differs between a solo
-//! bus and a team's.
+//! [`Server::solo`] is one person's bus, and [`Server::team`] a node of one that organisations share.
+//! [`Operator`] works on a team's database with no node running.
 
 mod auth;
-mod bus;
+pub mod bus;
 mod http;
+mod limits;
 pub mod storage;
+mod team;
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
-use axum::serve::ListenerExt;
+use datum_core::{CommandId, Timestamp};
 use tokio::net::TcpListener;
 
-pub use auth::{Authenticator, Principal, SoloToken};
+use auth::Tenancy;
 use bus::Bus;
 pub use bus::Tuning;
+pub use limits::Limits;
 use storage::{Sqlite, Storage, StorageError};
+use team::Team;
+pub use team::{BOOTSTRAP_LIFE, KeyInfo, Operator, TeamError};
 
 /// How long requests in flight may delay a shutdown.
-const GRACE: Duration = Duration::from_secs(2);
+const SOLO_GRACE: Duration = Duration::from_secs(2);
+const TEAM_GRACE: Duration = Duration::from_secs(8);
 
 pub struct SoloOptions {
     /// The SQLite file. It is created, with its folder, if it is missing.
     pub log: PathBuf,
     pub token: String,
+}
+
+#[derive(Clone)]
+pub struct TeamOptions {
+    /// `postgres://...` or `sqlite:PATH`.
+    pub database_url: String,
+    /// Where Postgres takes LISTEN, if `database_url` leads to a pooler. `"off"` leaves it to polling.
+    pub listen_url: Option<String>,
+    /// Secrets of at least 32 bytes. The first signs and all verify. With none, keys are kept in the database.
+    pub signing_keys: Vec<String>,
+    /// Where people reach the bus. Invite links start with it.
+    pub public_url: Option<String>,
+    pub limits: Limits,
+    /// Whether a first sign-in creates that person's organisation.
+    pub open_signup: bool,
+    pub tuning: Tuning,
+}
+
+impl TeamOptions {
+    pub fn new(database_url: impl Into<String>) -> Self {
+        Self {
+            database_url: database_url.into(),
+            listen_url: None,
+            signing_keys: Vec::new(),
+            public_url: None,
+            limits: Limits::default(),
+            open_signup: false,
+            tuning: Tuning::team(),
+        }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -35,24 +71,48 @@ pub enum StartError {
     EmptyToken,
     #[error("cannot open the log {}: {cause}", path.display())]
     Log { path: PathBuf, cause: StorageError },
+    #[error("cannot open the database: {0}")]
+    Database(StorageError),
+    #[error("a signing key has {0} bytes, and needs at least 32; `openssl rand -hex 32` makes one")]
+    ShortKey(usize),
+    #[error("the public URL {0:?} must start with http:// or https://, and have no credentials, query or fragment")]
+    PublicUrl(String),
 }
 
 pub struct Server {
     storage: Arc<dyn Storage>,
-    authenticator: Arc<dyn Authenticator>,
+    tenancy: Tenancy,
+    public_url: Option<String>,
+    limits: Limits,
     tuning: Tuning,
 }
 
 impl Server {
-    pub fn new(storage: Arc<dyn Storage>, authenticator: Arc<dyn Authenticator>, tuning: Tuning) -> Self {
-        Self { storage, authenticator, tuning }
-    }
-
     /// One person's bus: a SQLite log, one token and the organisation `local`.
     pub async fn solo(SoloOptions { log, token }: SoloOptions) -> Result<Self, StartError> {
-        let authenticator = SoloToken::new(token).ok_or(StartError::EmptyToken)?;
+        let tenancy = Tenancy::solo(token)?;
         let storage = Sqlite::open(&log).await.map_err(|cause| StartError::Log { path: log, cause })?;
-        Ok(Self::new(Arc::new(storage), Arc::new(authenticator), Tuning::default()))
+        Ok(Self::alone(Arc::new(storage), tenancy, Tuning::default()))
+    }
+
+    /// A solo bus on any storage.
+    pub fn solo_on(storage: Arc<dyn Storage>, token: String, tuning: Tuning) -> Result<Self, StartError> {
+        Ok(Self::alone(storage, Tenancy::solo(token)?, tuning))
+    }
+
+    fn alone(storage: Arc<dyn Storage>, tenancy: Tenancy, tuning: Tuning) -> Self {
+        Self { storage, tenancy, public_url: None, limits: Limits::off(), tuning }
+    }
+
+    /// One node of a team's bus. Any number can share a Postgres database.
+    pub async fn team(options: TeamOptions) -> Result<Self, StartError> {
+        let TeamOptions { database_url, listen_url, signing_keys, public_url, limits, open_signup, tuning } = options;
+        let public_url = public_url.map(checked_public_url).transpose()?;
+        let team = Team::open(&database_url, listen_url.as_deref(), &signing_keys, limits.quotas, tuning).await?;
+        tracing::info!(public_url, open_signup, "opened the team's log");
+        tokio::spawn(team.orgs.stopping.clone().run_until_cancelled_owned(team.keys.clone().keep_fresh()));
+        let storage = team.orgs.storage.clone();
+        Ok(Self { storage, tenancy: Tenancy::Team(Arc::new(team)), public_url, limits, tuning })
     }
 
     /// Serves until `shutdown` resolves, then ends open streams, finishes requests and closes the log.
@@ -61,22 +121,48 @@ impl Server {
         listener: TcpListener,
         shutdown: impl Future<Output = ()> + Send + 'static,
     ) -> std::io::Result<()> {
-        let bus = Bus::start(self.storage, self.tuning);
+        let Self { storage, tenancy, public_url, limits, tuning } = self;
+        let bus = Bus::start(storage, tuning);
         let _stop_if_dropped = bus.stopping.clone().drop_guard();
-        // Nagle's algorithm would hold a small event back until the one before it is acknowledged.
-        let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
-        let serving = axum::serve(listener, http::router(bus.clone(), self.authenticator))
-            .with_graceful_shutdown(bus.stopping.clone().cancelled_owned());
+        let team = tenancy.team().cloned();
+        let serving = http::serve(listener, http::App::new(bus.clone(), tenancy, public_url, limits));
         let out_of_patience = async {
             shutdown.await;
             bus.stopping.cancel();
-            tokio::time::sleep(GRACE).await;
+            tokio::time::sleep(if team.is_some() { TEAM_GRACE } else { SOLO_GRACE }).await;
         };
-        let outcome = tokio::select! {
-            outcome = serving => outcome,
-            () = out_of_patience => Ok(()),
-        };
+        tokio::select! {
+            () = serving => {}
+            () = out_of_patience => {}
+        }
+        if let Some(team) = team {
+            team.orgs.stopping.cancel();
+            team.orgs.save_snapshots().await;
+        }
         bus.close().await;
-        outcome
+        Ok(())
     }
+}
+
+fn checked_public_url(text: String) -> Result<String, StartError> {
+    let is_plain = |url: &url::Url| {
+        matches!(url.scheme(), "http" | "https")
+            && !url.authority().contains('@')
+            && url.query().or(url.fragment()).is_none()
+    };
+    let url = url::Url::parse(&text).ok().filter(is_plain).ok_or(StartError::PublicUrl(text))?;
+    Ok(url.as_str().trim_end_matches('/').to_owned())
+}
+
+fn now() -> Timestamp {
+    SystemTime::now().into()
+}
+
+fn random() -> u128 {
+    uuid::Uuid::new_v4().as_u128()
+}
+
+/// For a command that the bus builds itself, and so never sends twice.
+fn fresh_command_id() -> CommandId {
+    CommandId::from_random(random())
 }

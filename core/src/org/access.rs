@@ -6,7 +6,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::InvalidId;
+use crate::{InvalidId, Refusal};
 
 /// From least to most: each role may do all that the ones before it may.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
@@ -51,16 +51,22 @@ impl Permission {
         }
     }
 
-    pub fn check(self, role: Role, kind: TokenKind) -> Result<(), crate::Refusal> {
-        let (least_role, least_kind, action) = self.terms();
+    pub fn allows(self, role: Role, kind: TokenKind) -> bool {
+        let (least_role, least_kind, _) = self.terms();
+        role >= least_role && kind >= least_kind
+    }
+
+    pub fn check(self, role: Role, kind: TokenKind) -> Result<(), Refusal> {
+        if self.allows(role, kind) {
+            return Ok(());
+        }
+        let (least_role, _, action) = self.terms();
         let why = if role < least_role {
             format!("{action} needs the role {least_role} or above, and this token has the role {role}")
-        } else if kind < least_kind {
-            format!("{action} needs a person's token, and this is an agent's")
         } else {
-            return Ok(());
+            format!("{action} needs a person's token, and this is an agent's")
         };
-        Err(crate::Refusal::Forbidden(why))
+        Err(Refusal::Forbidden(why))
     }
 }
 

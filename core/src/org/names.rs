@@ -3,6 +3,9 @@
 use std::fmt;
 use std::str::FromStr;
 
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
 use crate::InvalidId;
 use crate::ids::{id, serde_as_text};
 
@@ -63,5 +66,15 @@ impl TokenId {
 impl InviteId {
     pub fn from_random(random: u128) -> Self {
         Self(format!("inv_{}", crate::digest([random.to_be_bytes()])))
+    }
+}
+
+/// All that is stored of an invite's code. A code is random and long, so a fast hash is enough.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct InviteDigest(String);
+
+impl InviteDigest {
+    pub fn of(code: &str) -> Self {
+        Self(format!("{:x}", Sha256::digest(code)))
     }
 }

@@ -1,52 +1,40 @@
-//! The routes.
+//! The HTTP API.
 
 mod access;
+mod connections;
+mod extract;
+mod openapi;
 mod problem;
-mod workspaces;
+mod routes;
 
+use std::net::IpAddr;
 use std::sync::Arc;
 
-use axum::extract::{DefaultBodyLimit, State};
-use axum::http::StatusCode;
-use axum::routing::{get, post};
-use axum::{Json, Router, middleware};
-use datum_core::api::{BODY_BYTES, Health, SERVICE};
+use axum::Json;
+use datum_core::OrgId;
 
-use crate::Authenticator;
+use crate::Limits;
+use crate::auth::Tenancy;
 use crate::bus::Bus;
+use crate::limits::{Seats, Throttle};
+pub use connections::serve;
 use problem::ApiError;
 
-#[derive(Clone)]
-struct App {
+type Answer<T> = Result<Json<T>, ApiError>;
+
+pub struct App {
     bus: Arc<Bus>,
-    authenticator: Arc<dyn Authenticator>,
+    tenancy: Tenancy,
+    public_url: Option<String>,
+    limits: Limits,
+    tenants: Throttle<OrgId>,
+    strangers: Throttle<IpAddr>,
+    streams: Seats,
 }
 
-pub fn router(bus: Arc<Bus>, authenticator: Arc<dyn Authenticator>) -> Router {
-    let app = App { bus, authenticator };
-    let workspace = Router::new()
-        .route("/commands", post(workspaces::submit))
-        .route("/state", get(workspaces::state))
-        .route("/head", get(workspaces::head))
-        .route("/events", get(workspaces::events))
-        .route("/stream", get(workspaces::stream));
-    Router::new()
-        .route("/healthz", get(health))
-        .route("/readyz", get(ready))
-        .nest("/v1/orgs/{org}/workspaces/{workspace}", workspace)
-        .fallback(async || ApiError::not_found())
-        .method_not_allowed_fallback(async || ApiError::method_not_allowed())
-        .layer(DefaultBodyLimit::max(BODY_BYTES))
-        .layer(middleware::from_fn_with_state(app.clone(), access::guard))
-        .with_state(app)
-}
-
-async fn health(State(app): State<App>) -> Json<Health> {
-    let version = env!("CARGO_PKG_VERSION").to_owned();
-    Json(Health { service: SERVICE.to_owned(), mode: app.authenticator.mode(), version })
-}
-
-async fn ready(State(app): State<App>) -> Result<StatusCode, ApiError> {
-    app.bus.check_writable().await?;
-    Ok(StatusCode::OK)
+impl App {
+    pub fn new(bus: Arc<Bus>, tenancy: Tenancy, public_url: Option<String>, limits: Limits) -> Arc<Self> {
+        let (tenants, strangers, streams) = (Throttle::new(), Throttle::new(), Seats::default());
+        Arc::new(Self { bus, tenancy, public_url, limits, tenants, strangers, streams })
+    }
 }

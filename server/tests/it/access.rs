@@ -1,12 +1,8 @@
-//! Tokens, tenants and bad requests.
+//! The solo bus's token, and bad requests.
 
-use std::sync::Arc;
-
-use async_trait::async_trait;
-use datum_core::api::{BODY_BYTES, BusKind, Health, Problem, Receipt};
+use datum_core::api::{BODY_BYTES, Problem};
 use datum_core::{Command, Refusal};
-use datum_server::storage::Sqlite;
-use datum_server::{Authenticator, Principal, Server, SoloOptions, StartError, Tuning};
+use datum_server::{Server, SoloOptions, StartError};
 use reqwest::Method;
 use serde_json::{Value, json};
 
@@ -56,12 +52,16 @@ async fn a_bad_request_names_its_cause_and_appends_nothing() {
     let bus = log.serve().await;
     let post = |body: String| bus.post("shop").header("content-type", "application/json").body(body);
     let half_good = json!([decisions(1..=1)[0], {"id": "b", "author": person("asha"), "command": {"kind": "dance"}}]);
+    let with_nul = [submission("a", decision("fine")), submission("b", decision("nul\0"))];
     let cases = [
         (post("[{".to_owned()), 400, "EOF"),
         (post(half_good.to_string()), 422, "dance"),
         (post(" ".repeat(BODY_BYTES + 1)), 413, "over the limit"),
         (bus.post("shop").json(&decisions(1..=1001)), 413, "1001 commands"),
         (bus.post("shop").body("[]"), 415, "application/json"),
+        (bus.post("shop").json(&with_nul), 422, "command b at index 1 is invalid: the decision holds a NUL"),
+        (bus.get("shop/contracts/db.a%00b/versions"), 400, "NUL"),
+        (bus.get("shop/events?kinds=a%00"), 400, "NUL"),
         (bus.get("shop/commands"), 405, "method"),
         (bus.get("a%2Fb/state"), 400, "invalid workspace"),
         (bus.get("shop/events?after=-1"), 400, "after"),
@@ -74,44 +74,26 @@ async fn a_bad_request_names_its_cause_and_appends_nothing() {
         assert!(problem.status == status && problem.detail.contains(cause), "{problem:?}");
     }
     assert_eq!(problem(post(half_good.to_string())).await.kind, Problem::INVALID_BODY);
+    assert_eq!(problem(bus.post("shop").json(&with_nul)).await.kind, Problem::INVALID_BODY);
     assert_eq!(bus.state().await.seq, 0);
 }
 
 #[tokio::test]
 async fn a_refused_command_does_not_stop_its_batch() {
     let log = Log::new();
-    let batch =
-        [submission("a", decision("nul\0")), submission("b", Command::Expire), submission("c", decision("fine"))];
+    let batch = [submission("b", Command::Expire), submission("c", decision("fine"))];
     let outcomes: Vec<_> = log.serve().await.submit(&batch).await.into_iter().map(|it| (it.seq, it.refusal)).collect();
-    assert!(matches!(outcomes[..], [(0, Some(Refusal::Invalid(_))), (0, Some(Refusal::Forbidden(_))), (1, None)]));
-}
-
-/// Takes a token as the name of both a person and their organisation.
-struct ByName;
-
-#[async_trait]
-impl Authenticator for ByName {
-    fn mode(&self) -> BusKind {
-        BusKind::Team
-    }
-
-    async fn authenticate(&self, token: &str) -> Option<Principal> {
-        Some(Principal { org: token.parse().ok()?, subject: Some(person(token)), is_admin: false })
-    }
+    assert!(matches!(outcomes[..], [(0, Some(Refusal::Forbidden(_))), (1, None)]));
 }
 
 #[tokio::test]
-async fn an_authenticator_decides_the_tenant_and_the_author() {
+async fn a_solo_bus_has_workspaces_but_no_members() {
     let log = Log::new();
-    let storage = Arc::new(Sqlite::open(&log.path()).await.unwrap());
-    let bus = TestBus::start(Server::new(storage, Arc::new(ByName), Tuning::default())).await;
-    assert_eq!(success::<Health>(bus.http.get(format!("{}/healthz", bus.url))).await.mode, BusKind::Team);
-
-    for name in ["ben", "rita"] {
-        let shop = format!("{}/v1/orgs/{name}/workspaces/shop", bus.url);
-        let post = bus.http.post(format!("{shop}/commands")).bearer_auth(name).json(&decisions(1..=1));
-        assert_eq!(success::<Vec<Receipt>>(post).await[0].seq, 1);
-        let state: datum_core::Workspace = success(bus.http.get(format!("{shop}/state")).bearer_auth(name)).await;
-        assert_eq!(state.decisions[0].by, person(name));
+    let bus = log.serve().await;
+    bus.submit(&decisions(1..=2)).await;
+    assert_eq!(success::<Value>(bus.get("shop/decisions")).await["items"][1]["by"]["name"], "asha");
+    for path in ["whoami", "orgs/local/members"] {
+        let problem = problem(bus.http.get(format!("{}/v1/{path}", bus.url)).bearer_auth(TOKEN)).await;
+        assert!(problem.status == 404 && problem.detail.contains("solo bus"), "{problem:?}");
     }
 }

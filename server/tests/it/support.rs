@@ -7,7 +7,7 @@ use std::time::Duration;
 use datum_core::api::{CAUGHT_UP, EventPage, Problem, Receipt, Submission};
 use datum_core::{Command, Envelope, Workspace};
 use datum_server::storage::Sqlite;
-use datum_server::{Server, SoloOptions, SoloToken, Tuning};
+use datum_server::{Server, SoloOptions, Tuning};
 use futures_util::StreamExt;
 use futures_util::stream::BoxStream;
 use reqwest::{Method, RequestBuilder};
@@ -48,8 +48,7 @@ impl Log {
     pub async fn serve_watched(&self, tuning: Tuning) -> (TestBus, Arc<Watch>) {
         let storage = Watched::new(Sqlite::open(&self.path()).await.unwrap());
         let watch = storage.watch.clone();
-        let token = SoloToken::new(TOKEN.to_owned()).unwrap();
-        (TestBus::start(Server::new(Arc::new(storage), Arc::new(token), tuning)).await, watch)
+        (TestBus::start(Server::solo_on(Arc::new(storage), TOKEN.to_owned(), tuning).unwrap()).await, watch)
     }
 
     /// Runs SQL behind the bus's back, and returns how many rows it changed.
