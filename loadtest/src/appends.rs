@@ -19,22 +19,23 @@ const FILES: u64 = 20;
 /// One session, with one request in flight.
 pub struct Writer {
     client: Client,
-    workspace: WorkspaceId,
+    pub org: String,
+    pub workspace: WorkspaceId,
     session: SessionId,
     acknowledged: u64,
 }
 
 impl Writer {
     pub async fn join_all(node: &Node, writers: usize, workspaces: usize) -> Result<Vec<Self>> {
-        let orgs = (0..workspaces.div_ceil(WORKSPACES_PER_ORG)).map(|org| node.member_of(&format!("org{org}")));
-        let clients = orgs.collect::<Result<Vec<_>>>()?;
+        let orgs = (0..workspaces.div_ceil(WORKSPACES_PER_ORG)).map(|org| format!("org{org}"));
+        let clients = orgs.map(|org| Ok((node.member_of(&org)?, org))).collect::<Result<Vec<_>>>()?;
         let mut joined = Vec::new();
         for (number, place) in (0..writers).zip((0..workspaces).cycle()) {
             let (workspace, session) = (format!("shop{place}").parse()?, SessionId::of(&number.to_string(), "load"));
             let holder = format!("branch:clone{number}:work").parse()?;
             let join = Command::JoinSession { session: session.clone(), agent: "loadtest".to_owned(), holder };
-            let client = clients[place / WORKSPACES_PER_ORG].clone();
-            let mut writer = Self { client, workspace, session, acknowledged: 0 };
+            let (client, org) = clients[place / WORKSPACES_PER_ORG].clone();
+            let mut writer = Self { client, org, workspace, session, acknowledged: 0 };
             writer.send([join]).await?;
             joined.push(writer);
         }
@@ -56,17 +57,27 @@ impl Writer {
         Ok(())
     }
 
+    pub async fn edit(&mut self, batch: usize) -> Result<()> {
+        let edits = (self.acknowledged..).take(batch).map(|number| Command::RecordEdit {
+            session: self.session.clone(),
+            path: format!("src/checkout/step{}.ts", number % FILES),
+        });
+        self.send(edits.collect::<Vec<_>>()).await
+    }
+
+    /// The last event in its workspace, read from the log.
+    pub async fn head(&self) -> Result<u64> {
+        let last = EventQuery { newest_first: true, limit: Some(1), ..EventQuery::default() };
+        Ok(self.client.events(&self.workspace, &last).await?.events.first().map_or(0, |envelope| envelope.seq))
+    }
+
     /// Returns itself, and the time that each request took.
     async fn edit_until(mut self, deadline: Instant, batch: usize) -> Result<(Self, Vec<Duration>)> {
         let mut latencies = Vec::new();
         while let sent = Instant::now()
             && sent < deadline
         {
-            let edits = (self.acknowledged..).take(batch).map(|number| Command::RecordEdit {
-                session: self.session.clone(),
-                path: format!("src/checkout/step{}.ts", number % FILES),
-            });
-            self.send(edits.collect::<Vec<_>>()).await?;
+            self.edit(batch).await?;
             latencies.push(sent.elapsed());
         }
         Ok((self, latencies))
@@ -75,13 +86,7 @@ impl Writer {
 
 pub struct Run {
     pub events_per_second: f64,
-    microseconds: Histogram<u64>,
-}
-
-impl Run {
-    pub fn latency(&self, quantile: f64) -> Duration {
-        Duration::from_micros(self.microseconds.value_at_quantile(quantile))
-    }
+    pub microseconds: Histogram<u64>,
 }
 
 pub async fn run(writers: &mut Vec<Writer>, batch: usize, time: Duration) -> Result<Run> {
@@ -103,11 +108,10 @@ pub async fn run(writers: &mut Vec<Writer>, batch: usize, time: Duration) -> Res
 pub async fn check_heads(writers: &[Writer]) -> Result<u64> {
     let mut expected = BTreeMap::new();
     for writer in writers {
-        expected.entry(&writer.workspace).or_insert((&writer.client, 0)).1 += writer.acknowledged;
+        expected.entry(&writer.workspace).or_insert((writer, 0)).1 += writer.acknowledged;
     }
-    for (workspace, (client, acknowledged)) in &expected {
-        let last = EventQuery { newest_first: true, limit: Some(1), ..EventQuery::default() };
-        let head = client.events(workspace, &last).await?.events.first().map_or(0, |envelope| envelope.seq);
+    for (workspace, (writer, acknowledged)) in &expected {
+        let head = writer.head().await?;
         ensure!(head == *acknowledged, "{workspace} ends at event {head}, not at {acknowledged}");
     }
     Ok(expected.values().map(|(_, acknowledged)| acknowledged).sum())

@@ -3,6 +3,7 @@
 mod appends;
 mod node;
 mod pgbench;
+mod propagation;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -12,6 +13,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use datum_testdb::TestDatabase;
+use hdrhistogram::Histogram;
 
 use appends::Writer;
 use node::Node;
@@ -52,7 +54,14 @@ async fn main() -> Result<()> {
     let node = Node::start(&args.datum, &database.url).await?;
     let mut writers = Writer::join_all(&node, args.connections.get(), args.workspaces.get()).await?;
 
-    println!("| Batch | Events/s | p50 | p99 | pgbench rows/s | Ratio |\n|---|---|---|---|---|---|");
+    let other = Node::start(&args.datum, &database.url).await?;
+    for (follower, place) in [(&node, "the same node"), (&other, "another node")] {
+        let [p50, p99] = percentiles(&propagation::measure(&mut writers[0], follower).await?);
+        println!("An event reaches a follower on {place} in {p50:.1?} (p50), {p99:.1?} (p99).");
+    }
+    drop(other);
+
+    println!("\n| Batch | Events/s | p50 | p99 | pgbench rows/s | Ratio |\n|---|---|---|---|---|---|");
     let mut medians = Vec::new();
     for batch in args.batch.iter().map(|batch| batch.get()) {
         let (time, mut ratios) = (Duration::from_secs(args.seconds.get() as u64), Vec::new());
@@ -60,7 +69,7 @@ async fn main() -> Result<()> {
             let baseline = pgbench::rows_per_second(&database, writers.len(), batch, time)?;
             let run = appends::run(&mut writers, batch, time).await?;
             let (rate, ratio) = (run.events_per_second, run.events_per_second / baseline);
-            let [p50, p99] = [0.5, 0.99].map(|quantile| run.latency(quantile));
+            let [p50, p99] = percentiles(&run.microseconds);
             println!("| {batch} | {rate:.0} | {p50:.1?} | {p99:.1?} | {baseline:.0} | {ratio:.2} |");
             ratios.push(ratio);
         }
@@ -72,6 +81,10 @@ async fn main() -> Result<()> {
     println!("\nThe log holds exactly the {events} events that were acknowledged. Median ratios: {medians:.2?}");
     ensure!(args.at_least.is_none_or(|least| medians[0] >= least), "the bus reached only {:.2} of pgbench", medians[0]);
     Ok(())
+}
+
+fn percentiles(microseconds: &Histogram<u64>) -> [Duration; 2] {
+    [0.5, 0.99].map(|quantile| Duration::from_micros(microseconds.value_at_quantile(quantile)))
 }
 
 fn printed_by(command: &mut Command) -> Result<String> {

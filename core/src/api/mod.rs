@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 pub use crate::org::{Email, InviteId, Quotas, Role, TokenId, TokenKind, TokenOrigin};
-use crate::{Author, Command, CommandId, ContractId, Envelope, Refusal};
+use crate::{Author, Command, CommandId, ContractId, Envelope, Refusal, Stamp};
 pub use admin::*;
 pub use login::*;
 pub use views::*;
@@ -44,9 +44,13 @@ pub struct Health {
 }
 
 /// The last committed event of a stream. Zero if it has none.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Head {
     pub seq: u64,
+    /// Differs if a restore or an erasure has given this `seq` to another event.
+    #[serde(default)]
+    #[schema(value_type = String)]
+    pub stamp: Stamp,
 }
 
 /// An error, as RFC 9457 lays it out.

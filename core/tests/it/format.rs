@@ -2,32 +2,49 @@
 
 use std::collections::BTreeSet;
 
-use datum_core::{Envelope, Event, Workspace};
-use serde_json::Value;
+use datum_core::org::Org;
+use datum_core::{Command, Envelope, Event, Projection, Workspace};
+use serde_json::{Value, json};
 
 use crate::samples::*;
 
-const STORED: &str = include_str!("../fixtures/events.jsonl");
-
 fn stored() -> impl Iterator<Item = Envelope> {
-    STORED.lines().map(|line| serde_json::from_str(line).expect(line))
+    WORKSPACE_EVENTS.lines().map(|line| serde_json::from_str(line).expect(line))
 }
 
-#[test]
-fn stored_events_are_read_and_written_without_loss() {
-    for (line, envelope) in STORED.lines().zip(stored()) {
-        let json: Value = serde_json::from_str(line).unwrap();
+/// `source` defines the events. Serde cannot list their kinds, but `kind` must name each to compile.
+fn has_every_kind_without_loss<P: Projection>(lines: &str, source: &str) {
+    let mut found = BTreeSet::from(["unknown"]);
+    for line in lines.lines() {
+        let (json, envelope): (Value, Envelope<P::Event>) =
+            (serde_json::from_str(line).unwrap(), serde_json::from_str(line).expect(line));
         assert_eq!(serde_json::to_value(&envelope).unwrap(), json);
-        assert_eq!(json["event"]["kind"], envelope.event.kind());
+        assert_eq!(json["event"]["kind"], P::kind(&envelope.event));
+        found.insert(P::kind(&envelope.event));
     }
+    let arms = source.lines().filter_map(|line| line.split_once("=> \""));
+    assert_eq!(found, arms.map(|(_, kind)| kind.trim_end_matches("\",")).collect());
 }
 
 #[test]
-fn the_fixture_has_every_kind() {
-    // Serde cannot list an enum's variants, but `Event::kind` must name each to compile.
-    let arms = include_str!("../../src/event.rs").lines().filter_map(|line| line.split_once("=> \""));
-    let kinds: BTreeSet<_> = arms.map(|(_, kind)| kind.trim_end_matches("\",")).filter(|&it| it != "unknown").collect();
-    assert_eq!(stored().map(|envelope| envelope.event.kind()).collect::<BTreeSet<_>>(), kinds);
+fn every_kind_of_workspace_event_is_read_and_written_without_loss() {
+    has_every_kind_without_loss::<Workspace>(WORKSPACE_EVENTS, include_str!("../../src/event.rs"));
+}
+
+#[test]
+fn every_kind_of_organisation_event_is_read_and_written_without_loss() {
+    has_every_kind_without_loss::<Org>(ORG_EVENTS, include_str!("../../src/org/event.rs"));
+}
+
+#[test]
+fn the_stored_outbox_has_every_kind_of_report() {
+    const NEVER_QUEUED: [&str; 3] = ["claim_exclusive", "withdraw_change", "expire"];
+    let outbox = include_str!("../../../client-sdk/tests/fixtures/outbox.jsonl");
+    // The complaint quotes the unknown kind, and then each known one.
+    let complaint = serde_json::from_value::<Command>(json!({"kind": "none"})).unwrap_err().to_string();
+    let kinds = complaint.split('`').skip(3).step_by(2);
+    let missing: Vec<_> = kinds.filter(|kind| !outbox.contains(&format!(r#""command":{{"kind":"{kind}""#))).collect();
+    assert_eq!(missing, NEVER_QUEUED);
 }
 
 #[test]

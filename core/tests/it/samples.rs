@@ -9,6 +9,10 @@ use datum_core::{
     Name, Offer, Place, SurfaceDelta, Timestamp, Waiver,
 };
 
+/// Stored envelopes of every kind, one to a line.
+pub const WORKSPACE_EVENTS: &str = include_str!("../fixtures/events.jsonl");
+pub const ORG_EVENTS: &str = include_str!("../fixtures/org-events.jsonl");
+
 pub fn id<T: FromStr<Err: Debug>>(text: &str) -> T {
     text.parse().unwrap()
 }

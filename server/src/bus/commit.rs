@@ -196,6 +196,9 @@ async fn commit_group<P: Projection>(storage: &dyn Storage, turns: Vec<Turn<P>>)
         }
     }
 
+    if group.is_empty() {
+        return;
+    }
     let appends: Vec<_> = group.iter().map(|(_, staged)| &staged.append).collect();
     match storage.append(&appends).await.map_err(BusError::from) {
         Ok(taken) => {

@@ -12,7 +12,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
 
-use datum_core::api::Receipt;
+use datum_core::api::{Head, Receipt};
 use datum_core::{Projection, StreamKey, Timestamp, Workspace};
 use tokio_util::sync::CancellationToken;
 
@@ -110,7 +110,7 @@ impl<P: Projection> Bus<P> {
     /// `None` if the stream has no event, and then nothing is kept in memory for it.
     pub async fn stream_if_exists(self: &Arc<Self>, key: &StreamKey) -> Result<Option<Arc<HotStream<P>>>, BusError> {
         let is_known = self.streams().get(key).is_some_and(|stream| stream.has_events());
-        if !is_known && self.storage.tip(key).await?.seq == 0 {
+        if !is_known && self.storage.head(key).await?.seq == 0 {
             return Ok(None);
         }
         let stream = self.stream(key).await?;
@@ -126,7 +126,7 @@ impl<P: Projection> Bus<P> {
     }
 
     /// Replays the stream from its first event, and makes the result this node's state and the snapshot.
-    pub async fn rebuild(self: &Arc<Self>, key: &StreamKey) -> Result<Arc<P>, BusError> {
+    pub async fn rebuild(self: &Arc<Self>, key: &StreamKey) -> Result<Head, BusError> {
         self.stream(key).await?.rebuild().await
     }
 

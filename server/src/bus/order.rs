@@ -53,7 +53,7 @@ impl<P: Projection> Staged<P> {
         orders: impl Iterator<Item = &'a Order<P>>,
         earlier: &'a [Receipt],
     ) -> Result<Self, BusError> {
-        let (after, mut next) = (base.tip(), base);
+        let (after, mut next) = (base.head(), base);
         let mut answered: HashMap<_, _> = earlier.iter().map(|it| (&it.id, (it.seq, it.refusal.clone()))).collect();
         let (mut envelopes, mut receipts, mut answers) = (Vec::new(), Vec::new(), Vec::new());
         for order in orders {

@@ -54,14 +54,14 @@ async fn catch_up<P: Projection>(bus: &Bus<P>, mut streams: Vec<Arc<HotStream<P>
     }
     let known: Vec<_> = streams.iter().map(|stream| stream.projected()).collect();
     let keys: Vec<_> = streams.iter().map(|stream| &stream.key).collect();
-    let tips = bus.storage.tips(&keys).await?;
+    let heads = bus.storage.heads(&keys).await?;
 
     let mut tails = Vec::new();
-    for ((stream, known), tip) in streams.iter().zip(known).zip(&tips) {
-        let moved_it_itself = (known.state.seq() + 1..=stream.state().seq()).contains(&tip.seq);
-        if known.tip() != *tip && !moved_it_itself {
+    for ((stream, known), head) in streams.iter().zip(known).zip(&heads) {
+        let moved_it_itself = (known.state.seq() + 1..=stream.state().seq()).contains(&head.seq);
+        if known.head() != *head && !moved_it_itself {
             // A stream that cannot go on has ended itself, and any other is tried at the next poll.
-            tails.push(async move { drop(stream.catch_up(known, tip, Source::Log(&*bus.storage)).await) });
+            tails.push(async move { drop(stream.catch_up(known, head, Source::Log(&*bus.storage)).await) });
         }
     }
     stream::iter(tails).buffer_unordered(TAILS_AT_ONCE).count().await;

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use datum_core::api::{EventPage, EventQuery};
+use datum_core::api::{EventPage, EventQuery, Head};
 use datum_core::{Envelope, FORMAT, Projection, Stamp, StreamKey};
 
 use super::BusError;
-use crate::storage::{Lock, Storage, StorageError, StoredEvent, Tip};
+use crate::storage::{Lock, Storage, StorageError, StoredEvent};
 
 #[derive(Clone, Default)]
 pub(super) struct Projected<P> {
@@ -31,23 +31,23 @@ impl Source<'_> {
 }
 
 impl<P: Projection> Projected<P> {
-    pub fn tip(&self) -> Tip {
-        Tip { seq: self.state.seq(), stamp: self.stamp.clone() }
+    pub fn head(&self) -> Head {
+        Head { seq: self.state.seq(), stamp: self.stamp.clone() }
     }
 
-    /// Applies the events up to `tip`, which was read after this state was. Returns the last page of them.
+    /// Applies the events up to `head`, which was read after this state was. Returns the last page of them.
     pub async fn replay(
         &mut self,
         stream: &StreamKey,
-        tip: &Tip,
+        head: &Head,
         mut source: Source<'_>,
     ) -> Result<Vec<StoredEvent>, BusError> {
         let halted = |why: String| BusError::Halted(format!("this bus cannot serve {stream}: {why}"));
         let mut applied = Vec::new();
-        while self.state.seq() < tip.seq {
+        while self.state.seq() < head.seq {
             // Each page starts with the last event applied, which shows that it continues the same history.
             let last = self.state.seq();
-            let query = EventQuery { before: Some(tip.seq + 1), ..EventQuery::following(last.saturating_sub(1)) };
+            let query = EventQuery { before: Some(head.seq + 1), ..EventQuery::following(last.saturating_sub(1)) };
             applied = source.read(stream, &query).await?.events;
             if last > 0 {
                 let known = applied.first().and_then(|first| decode::<P>(first, last).ok());
@@ -69,7 +69,7 @@ impl<P: Projection> Projected<P> {
                 self.stamp = envelope.stamp();
             }
         }
-        if self.tip() == *tip { Ok(applied) } else { Err(BusError::Gone) }
+        if self.head() == *head { Ok(applied) } else { Err(BusError::Gone) }
     }
 }
 

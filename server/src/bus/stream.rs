@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
+use datum_core::api::Head;
 use datum_core::{Projection, StreamKey, Workspace};
 use futures_util::{Stream, stream};
 use tokio::sync::{OnceCell, watch};
@@ -11,7 +12,7 @@ use tokio::sync::{OnceCell, watch};
 use super::BusError;
 use super::commit::Queue;
 use super::replay::{Projected, Source};
-use crate::storage::{Lock, Snapshot, Storage, StoredEvent, Tip};
+use crate::storage::{Lock, Snapshot, Storage, StoredEvent};
 
 const BUILD: &str = env!("CARGO_PKG_VERSION");
 /// Followers that are further behind than this read from the log.
@@ -101,57 +102,57 @@ impl<P: Projection> HotStream<P> {
     pub async fn refresh(&self) -> Result<u64, BusError> {
         loop {
             let known = self.projected();
-            let tip = self.storage.tip(&self.key).await?;
-            if self.catch_up(known, &tip, Source::Log(&*self.storage)).await?.is_some() {
-                return Ok(tip.seq);
+            let head = self.storage.head(&self.key).await?;
+            if self.catch_up(known, &head, Source::Log(&*self.storage)).await?.is_some() {
+                return Ok(head.seq);
             }
         }
     }
 
     pub(super) async fn load(&self) -> Result<(), BusError> {
         let snapshot = self.storage.snapshot(&self.key).await?.filter(|snapshot| snapshot.build == BUILD);
-        let tip = self.storage.tip(&self.key).await?;
+        let head = self.storage.head(&self.key).await?;
         if let Some(Snapshot { stamp, json, .. }) = snapshot
             && let Ok(state) = serde_json::from_str::<Arc<P>>(&json)
         {
             let snapshot_seq = state.seq();
             let mut resumed = Projected { state, stamp, rebuilds: 0 };
-            if let Ok(events) = resumed.replay(&self.key, &tip, Source::Log(&*self.storage)).await {
+            if let Ok(events) = resumed.replay(&self.key, &head, Source::Log(&*self.storage)).await {
                 self.snapshot_seq.store(snapshot_seq, Relaxed);
                 self.publish(resumed, events);
                 return Ok(());
             }
         }
-        self.catch_up(Projected::default(), &tip, Source::Log(&*self.storage)).await.map(drop)
+        self.catch_up(Projected::default(), &head, Source::Log(&*self.storage)).await.map(drop)
     }
 
-    pub(super) async fn rebuild(&self) -> Result<Arc<P>, BusError> {
+    pub(super) async fn rebuild(&self) -> Result<Head, BusError> {
         let mut fresh = Projected::<P>::default();
-        let tip = self.storage.tip(&self.key).await?;
-        fresh.replay(&self.key, &tip, Source::Log(&*self.storage)).await?;
+        let head = self.storage.head(&self.key).await?;
+        fresh.replay(&self.key, &head, Source::Log(&*self.storage)).await?;
 
         // Writers wait only for what they added during the replay.
         let mut lock = self.storage.lock(&self.key).await?;
         self.catch_up_under(&mut *lock).await?;
-        let tip = lock.tip().clone();
-        fresh.replay(&self.key, &tip, Source::Locked(&mut *lock)).await?;
+        let head = lock.head().clone();
+        fresh.replay(&self.key, &head, Source::Locked(&mut *lock)).await?;
         self.hot.send_modify(|hot| hot.current = Projected { rebuilds: hot.current.rebuilds + 1, ..fresh.clone() });
         drop(lock);
 
         self.save_snapshot(&fresh).await?;
-        Ok(fresh.state)
+        Ok(head)
     }
 
-    /// Replays the log onto `state` up to `tip`, which was read after `state` was, and shows the result.
+    /// Replays the log onto `state` up to `head`, which was read after `state` was, and shows the result.
     /// `None` if a rebuild came in between.
     pub(super) async fn catch_up(
         &self,
         mut state: Projected<P>,
-        tip: &Tip,
+        head: &Head,
         source: Source<'_>,
     ) -> Result<Option<Projected<P>>, BusError> {
         self.check()?;
-        match state.replay(&self.key, tip, source).await {
+        match state.replay(&self.key, head, source).await {
             Ok(events) => Ok(self.publish(state.clone(), events).then_some(state)),
             Err(error @ BusError::Storage(_)) => Err(error),
             Err(error) => {
@@ -163,9 +164,9 @@ impl<P: Projection> HotStream<P> {
     }
 
     pub(super) async fn catch_up_under(&self, lock: &mut dyn Lock) -> Result<Projected<P>, BusError> {
-        let tip = lock.tip().clone();
+        let head = lock.head().clone();
         loop {
-            if let Some(state) = self.catch_up(self.projected(), &tip, Source::Locked(lock)).await? {
+            if let Some(state) = self.catch_up(self.projected(), &head, Source::Locked(lock)).await? {
                 return Ok(state);
             }
         }

@@ -7,7 +7,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use datum_core::api::{EventPage, EventQuery, Receipt};
+use datum_core::api::{EventPage, EventQuery, Head, Receipt};
 use datum_core::{CommandId, ContractId, LogId, OrgId, Stamp, StreamKey, Timestamp};
 use futures_util::stream::{self, BoxStream};
 use futures_util::{Stream, StreamExt, TryStreamExt};
@@ -49,10 +49,10 @@ pub trait Storage: Send + Sync {
     async fn lock(&self, stream: &StreamKey) -> Result<Box<dyn Lock>>;
 
     /// Each stream's last committed event, in the order asked.
-    async fn tips(&self, streams: &[&StreamKey]) -> Result<Vec<Tip>>;
+    async fn heads(&self, streams: &[&StreamKey]) -> Result<Vec<Head>>;
 
-    async fn tip(&self, stream: &StreamKey) -> Result<Tip> {
-        Ok(self.tips(&[stream]).await?.pop().unwrap_or_default())
+    async fn head(&self, stream: &StreamKey) -> Result<Head> {
+        Ok(self.heads(&[stream]).await?.pop().unwrap_or_default())
     }
 
     /// Committed events only. Must not wait for a writer.
@@ -101,7 +101,7 @@ pub trait Storage: Send + Sync {
 /// The sole right to write one stream. Dropped without a commit, it leaves no trace.
 #[async_trait]
 pub trait Lock: Send {
-    fn tip(&self) -> &Tip;
+    fn head(&self) -> &Head;
 
     /// As [`Storage::read`], but with no need for a second connection, which other waiters may have taken.
     async fn read(&mut self, query: &EventQuery) -> Result<EventPage<StoredEvent>>;
@@ -113,19 +113,12 @@ pub trait Lock: Send {
     async fn commit(self: Box<Self>, append: &Append) -> Result<()>;
 }
 
-/// The end of a stream. The default is that of a stream with no events.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Tip {
-    pub seq: u64,
-    pub stamp: Stamp,
-}
-
 /// What some commands add to one stream.
 #[derive(Debug, Clone)]
 pub struct Append {
     pub stream: StreamKey,
     /// Where the stream ended when they were decided.
-    pub after: Tip,
+    pub after: Head,
     /// Consecutive, and following `after`.
     pub events: Vec<NewEvent>,
     /// The stream's stamp afterwards.
@@ -135,7 +128,7 @@ pub struct Append {
 
 impl Append {
     /// The stream's last sequence number afterwards.
-    fn head(&self) -> Result<i64> {
+    fn last_seq(&self) -> Result<i64> {
         if (self.after.seq + 1..).zip(&self.events).any(|(seq, event)| event.stored.seq != seq) {
             return Err(format!("the new events of {} do not follow event {}", self.stream, self.after.seq).into());
         }

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use backon::{ConstantBuilder, Retryable};
-use datum_core::api::{EventPage, EventQuery, Receipt};
+use datum_core::api::{EventPage, EventQuery, Head, Receipt};
 use datum_core::{CommandId, LogId, OrgId, Stamp, StreamKey, Timestamp};
 use futures_util::StreamExt;
 use serde_json::to_string as json;
@@ -16,8 +16,7 @@ use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, S
 use sqlx::{AssertSqlSafe, QueryBuilder, SqliteConnection, SqlitePool, SqliteTransaction};
 
 use super::{
-    Append, Lock, Result, SigningKey, Snapshot, Storage, StoredEvent, Tip, identity_key, page, receipt, signed,
-    workspace,
+    Append, Lock, Result, SigningKey, Snapshot, Storage, StoredEvent, identity_key, page, receipt, signed, workspace,
 };
 
 const READERS: u32 = 4;
@@ -150,14 +149,14 @@ impl Storage for Sqlite {
         Ok(Box::new(Locked { sql, stream: stream.clone(), row }))
     }
 
-    async fn tips(&self, streams: &[&StreamKey]) -> Result<Vec<Tip>> {
+    async fn heads(&self, streams: &[&StreamKey]) -> Result<Vec<Head>> {
         let select = sqlx::query_as(
             "SELECT coalesce(head, 0), coalesce(stamp, '') FROM json_each(?) AS asked
              LEFT JOIN streams ON org = value ->> 0 AND workspace = value ->> 1 ORDER BY asked.key",
         );
         let keys: Vec<_> = streams.iter().map(|stream| (&stream.org, workspace(stream))).collect();
         let rows = select.bind(json(&keys)?).fetch_all(&self.readers).await?;
-        Ok(rows.into_iter().map(|(seq, stamp)| Tip { seq, stamp: Stamp(stamp) }).collect())
+        Ok(rows.into_iter().map(|(seq, stamp)| Head { seq, stamp: Stamp(stamp) }).collect())
     }
 
     async fn read(&self, stream: &StreamKey, query: &EventQuery) -> Result<EventPage<StoredEvent>> {
@@ -252,7 +251,7 @@ impl Storage for Sqlite {
 /// Each statement is a round trip to the connection's thread, so many values travel as one JSON array.
 struct Row {
     id: i64,
-    tip: Tip,
+    head: Head,
 }
 
 impl Row {
@@ -262,7 +261,7 @@ impl Row {
              RETURNING id, head, stamp",
         );
         let (id, seq, stamp) = upsert.bind(stream.org.as_str()).bind(workspace(stream)).fetch_one(sql).await?;
-        Ok(Self { id, tip: Tip { seq, stamp: Stamp(stamp) } })
+        Ok(Self { id, head: Head { seq, stamp: Stamp(stamp) } })
     }
 
     async fn receipts(&self, sql: &mut SqliteConnection, commands: &[&CommandId]) -> Result<Vec<Receipt>> {
@@ -277,12 +276,12 @@ impl Row {
     async fn append(&self, sql: &mut SqliteConnection, append: &Append) -> Result<bool> {
         let Append { events, receipts, .. } = append;
         let commands: Vec<_> = receipts.iter().map(|receipt| &receipt.id).collect();
-        if self.tip != append.after || !self.receipts(sql, &commands).await?.is_empty() {
+        if self.head != append.after || !self.receipts(sql, &commands).await?.is_empty() {
             return Ok(false);
         }
         if !events.is_empty() {
             let advance = sqlx::query("UPDATE streams SET head = ?, stamp = ? WHERE id = ?");
-            advance.bind(append.head()?).bind(&append.stamp.0).bind(self.id).execute(&mut *sql).await?;
+            advance.bind(append.last_seq()?).bind(&append.stamp.0).bind(self.id).execute(&mut *sql).await?;
             let rows: Vec<_> =
                 events.iter().map(|it| (it.stored.seq, it.kind, &it.contract, &it.stored.json)).collect();
             let insert = sqlx::query(
@@ -306,8 +305,8 @@ struct Locked {
 
 #[async_trait]
 impl Lock for Locked {
-    fn tip(&self) -> &Tip {
-        &self.row.tip
+    fn head(&self) -> &Head {
+        &self.row.head
     }
 
     async fn read(&mut self, query: &EventQuery) -> Result<EventPage<StoredEvent>> {

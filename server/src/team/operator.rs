@@ -70,7 +70,7 @@ impl Operator {
     /// Deletes the organisation and all its history, for good.
     pub async fn erase(&self, org: &OrgId) -> Result<(), TeamError> {
         // Not loaded, so that one whose stream is damaged can be erased too.
-        if self.0.orgs.storage.tip(&stream_of(org)).await?.seq == 0 {
+        if self.0.orgs.storage.head(&stream_of(org)).await?.seq == 0 {
             return Err(super::no_such(org).into());
         }
         self.0.erase(org).await

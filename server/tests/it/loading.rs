@@ -13,13 +13,11 @@ use crate::samples::*;
 use crate::scripts::{any_step, seeded};
 use crate::support::*;
 
-const STORED: &str = include_str!("../../../core/tests/fixtures/events.jsonl");
-
 /// Appends envelopes to `shop` as another release of the bus might.
 async fn plant<'a>(log: &Log, envelopes: impl IntoIterator<Item = &'a str>) {
     let (storage, shop) = (Sqlite::open(&log.path()).await.unwrap(), StreamKey::workspace(id("local"), id("shop")));
     let lock = storage.lock(&shop).await.unwrap();
-    let after = lock.tip().clone();
+    let after = lock.head().clone();
     let stored = (after.seq + 1..).zip(envelopes).map(|(seq, json)| StoredEvent { seq, json: json.into() });
     let events: Vec<_> = stored.map(|stored| NewEvent { kind: "planted", contract: None, stored }).collect();
     let last: Envelope<serde::de::IgnoredAny> = serde_json::from_str(&events.last().unwrap().stored.json).unwrap();
@@ -32,7 +30,8 @@ proptest! {
 
     #[test]
     fn every_way_to_rebuild_gives_the_live_projection(steps in prop::collection::vec(any_step(), 20..60)) {
-        let numbered = steps.into_iter().enumerate();
+        // One NUL would have the whole request refused.
+        let numbered = steps.into_iter().filter(|(_, command)| command.validate().is_ok()).enumerate();
         let script: Vec<_> =
             numbered.map(|(n, (author, command))| Submission { id: id(&n.to_string()), author, command }).collect();
         tokio::runtime::Runtime::new().unwrap().block_on(rebuild_in_every_way(&script));
@@ -117,7 +116,7 @@ async fn an_idle_stream_leaves_memory_unless_it_is_followed() {
 #[tokio::test]
 async fn leases_that_ran_out_while_the_bus_was_down_end_before_the_first_read() {
     let log = Log::new();
-    let session_started = STORED.lines().nth(1).unwrap();
+    let session_started = WORKSPACE_EVENTS.lines().nth(1).unwrap();
     let long_ago: Envelope =
         Envelope { seq: 1, at: Default::default(), ..serde_json::from_str(session_started).unwrap() };
     plant(&log, [serde_json::to_string(&long_ago).unwrap().as_str()]).await;
@@ -126,17 +125,9 @@ async fn leases_that_ran_out_while_the_bus_was_down_end_before_the_first_read() 
 }
 
 #[tokio::test]
-async fn a_log_with_every_stored_kind_is_served_whole() {
-    let log = Log::new();
-    plant(&log, STORED.lines()).await;
-    let stored: Vec<Envelope> = STORED.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-    assert!(log.serve().await.events("limit=1000").await.events.starts_with(&stored));
-}
-
-#[tokio::test]
 async fn an_event_from_a_later_release_halts_only_its_stream() {
-    let first = STORED.lines().next().unwrap();
-    let later = [("trunk_advanced", "lane_started"), ("\"format\":1", "\"format\":2"), ("\"commit\"", "\"tip\"")];
+    let first = WORKSPACE_EVENTS.lines().next().unwrap();
+    let later = [("trunk_advanced", "lane_started"), ("\"format\":1", "\"format\":2"), ("\"commit\"", "\"head\"")];
     for (known, unknown) in later {
         let log = Log::new();
         let bus = log.serve().await;

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
-use datum_core::api::{Receipt, Submission};
+use datum_core::api::{Head, Receipt, Submission};
 use datum_core::{Event, Refusal, StreamKey, Workspace};
 use datum_server::bus::Bus;
 use datum_server::{Server, Tuning, storage};
@@ -20,13 +20,19 @@ use crate::support::*;
 pub enum Learns<'a> {
     ByListeningOn(&'a str),
     ByPolling,
+    /// As a node does that is given one URL.
+    ByBoth,
     OnlyWhenAsked,
 }
 
 pub async fn node(url: &str, learns: Learns<'_>) -> TestBus {
-    let listen_url = if let Learns::ByListeningOn(url) = learns { url } else { "off" };
-    let poll = matches!(learns, Learns::ByPolling).then_some(Duration::from_millis(20));
-    let storage = storage::open(url, Some(listen_url)).await.unwrap();
+    let listen_url = match learns {
+        Learns::ByListeningOn(url) => Some(url),
+        Learns::ByBoth => None,
+        Learns::ByPolling | Learns::OnlyWhenAsked => Some("off"),
+    };
+    let poll = matches!(learns, Learns::ByPolling | Learns::ByBoth).then_some(Duration::from_millis(20));
+    let storage = storage::open(url, listen_url).await.unwrap();
     TestBus::start(Server::solo_on(storage, TOKEN.to_owned(), Tuning { poll, ..Tuning::default() }).unwrap()).await
 }
 
@@ -118,11 +124,13 @@ async fn nodes_behind_a_pooler_listen_on_a_direct_url() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn nodes_behind_a_pooler_can_poll_instead() {
-    let database = TestDatabase::create();
-    let pooler = Pooler::before(&database).await;
-    let nodes = pair(&pooler.url, Learns::ByPolling).await;
-    race(&nodes).await;
-    a_change_crosses(&nodes[1], &nodes[0], 1).await;
+    for learns in [Learns::ByPolling, Learns::ByBoth] {
+        let database = TestDatabase::create();
+        let pooler = Pooler::before(&database).await;
+        let nodes = pair(&pooler.url, learns).await;
+        race(&nodes).await;
+        a_change_crosses(&nodes[1], &nodes[0], 1).await;
+    }
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -179,7 +187,8 @@ async fn an_erasure_ends_the_followers_on_every_node() {
         }
 
         nodes[1].submit(&decisions(1..=2)).await;
-        let remade = nodes[1].state().await;
+        let remade: Head = success(nodes[1].get("shop/head")).await;
+        assert_eq!(remade.stamp, nodes[1].state().await.stamp);
         assert!(remade.seq == before.seq && remade.stamp != before.stamp);
     }
 }

@@ -81,7 +81,7 @@ async fn a_rebuild_mends_a_wrong_snapshot_even_under_a_commit_that_built_on_it()
     assert_eq!(ledger(stream.state()), 0);
     let gate = watch.gate.lock().await;
     let (receipts, ()) = tokio::join!(decide(&bus, &key, 2), async {
-        assert_eq!(ledger(bus.rebuild(&key).await.unwrap()), 1);
+        assert_eq!((bus.rebuild(&key).await.unwrap().seq, ledger(stream.state())), (1, 1));
         drop(gate);
     });
     assert_eq!((receipts.unwrap()[0].seq, ledger(stream.state())), (2, 2));

@@ -3,9 +3,9 @@
 
 use std::ops::RangeInclusive;
 
-use datum_core::api::{EventQuery, Receipt};
+use datum_core::api::{EventQuery, Head, Receipt};
 use datum_core::{ContractId, ContractKind, Refusal, Stamp, StreamKey, Timestamp};
-use datum_server::storage::{Append, NewEvent, PAGE_BYTES, SigningKey, Snapshot, Storage, StoredEvent, Tip};
+use datum_server::storage::{Append, NewEvent, PAGE_BYTES, SigningKey, Snapshot, Storage, StoredEvent};
 use futures_util::future::join_all;
 
 use crate::samples::{id, users};
@@ -56,18 +56,18 @@ pub fn numbered(seqs: RangeInclusive<u64>) -> Vec<NewEvent> {
     seqs.map(event).collect()
 }
 
-fn tip(seq: u64) -> Tip {
-    Tip { seq, stamp: Stamp(if seq == 0 { String::new() } else { format!("stamp {seq}") }) }
+fn head_at(seq: u64) -> Head {
+    Head { seq, stamp: Stamp(if seq == 0 { String::new() } else { format!("stamp {seq}") }) }
 }
 
 pub fn following(stream: &StreamKey, head: u64, events: &[NewEvent], receipts: &[Receipt]) -> Append {
-    let stamp = tip(head + events.len() as u64).stamp;
-    Append { stream: stream.clone(), after: tip(head), events: events.to_vec(), stamp, receipts: receipts.to_vec() }
+    let stamp = head_at(head + events.len() as u64).stamp;
+    Append { stream: stream.clone(), after: head_at(head), events: events.to_vec(), stamp, receipts: receipts.to_vec() }
 }
 
 pub async fn append(storage: &dyn Storage, stream: &StreamKey, events: &[NewEvent], receipts: &[Receipt]) {
     let lock = storage.lock(stream).await.unwrap();
-    let append = following(stream, lock.tip().seq, events, receipts);
+    let append = following(stream, lock.head().seq, events, receipts);
     lock.commit(&append).await.unwrap();
 }
 
@@ -78,7 +78,7 @@ fn neighbours() -> [StreamKey; 4] {
 }
 
 async fn heads(storage: &dyn Storage) -> Vec<u64> {
-    storage.tips(&neighbours().each_ref()).await.unwrap().iter().map(|tip| tip.seq).collect()
+    storage.heads(&neighbours().each_ref()).await.unwrap().iter().map(|head| head.seq).collect()
 }
 
 fn key(id: &str, created: u64) -> SigningKey {
@@ -103,7 +103,7 @@ pub async fn events_come_back_exactly_as_written(storage: &dyn Storage) {
     append(storage, &shop(), &events, &[]).await;
     let read = storage.read(&shop(), &EventQuery::default()).await.unwrap().events;
     assert_eq!(read, events.into_iter().map(|event| event.stored).collect::<Vec<_>>());
-    assert_eq!(storage.tip(&shop()).await.unwrap(), tip(3));
+    assert_eq!(storage.head(&shop()).await.unwrap(), head_at(3));
 }
 
 pub async fn streams_are_separate(storage: &dyn Storage) {
@@ -117,7 +117,7 @@ pub async fn streams_are_separate(storage: &dyn Storage) {
 pub async fn nothing_shows_before_the_commit_or_without_one(storage: &dyn Storage) {
     let own = &neighbours()[0];
     let lock = storage.lock(own).await.unwrap();
-    assert_eq!((storage.tip(own).await.unwrap(), all(storage, own).await), (tip(0), vec![]));
+    assert_eq!((storage.head(own).await.unwrap(), all(storage, own).await), (head_at(0), vec![]));
     drop(lock);
     append(storage, own, &[], &[receipt("refused", None)]).await;
     assert_eq!(storage.organisations().await.unwrap(), []);
@@ -150,7 +150,7 @@ pub async fn a_group_takes_only_what_is_current_and_unanswered(storage: &dyn Sto
 pub async fn racing_transactions_take_turns(storage: &dyn Storage) {
     join_all((0..20).map(async |_| {
         let lock = storage.lock(&shop()).await.unwrap();
-        let head = lock.tip().seq;
+        let head = lock.head().seq;
         lock.commit(&following(&shop(), head, &numbered(head + 1..=head + 2), &[])).await.unwrap();
     }))
     .await;
@@ -161,7 +161,7 @@ pub async fn a_lock_reads_the_tail(storage: &dyn Storage) {
     let events = numbered(1..=3);
     append(storage, &shop(), &events, &[]).await;
     let mut lock = storage.lock(&shop()).await.unwrap();
-    assert_eq!(*lock.tip(), tip(3));
+    assert_eq!(*lock.head(), head_at(3));
     assert_eq!(lock.read(&EventQuery::following(2)).await.unwrap().events, [events[2].stored.clone()]);
 }
 
@@ -191,7 +191,7 @@ pub async fn long_and_unstorable_names_can_be_asked_for(storage: &dyn Storage) {
 }
 
 pub async fn an_erasure_takes_one_workspace_or_a_whole_organisation(storage: &dyn Storage) {
-    let snapshot = Snapshot { build: "any".to_owned(), stamp: tip(2).stamp, json: "{}".to_owned() };
+    let snapshot = Snapshot { build: "any".to_owned(), stamp: head_at(2).stamp, json: "{}".to_owned() };
     for stream in neighbours() {
         append(storage, &stream, &numbered(1..=2), &[receipt("a", None)]).await;
         storage.save_snapshot(&stream, &snapshot).await.unwrap();
@@ -267,7 +267,7 @@ pub async fn a_snapshot_replaces_the_last(storage: &dyn Storage) {
     append(storage, &shop(), &numbered(1..=1), &[]).await;
     assert_eq!(storage.snapshot(&shop()).await.unwrap(), None);
     for build in ["first", "second"] {
-        let snapshot = Snapshot { build: build.to_owned(), stamp: tip(1).stamp, json: format!("[\"{build}\"]") };
+        let snapshot = Snapshot { build: build.to_owned(), stamp: head_at(1).stamp, json: format!("[\"{build}\"]") };
         storage.save_snapshot(&shop(), &snapshot).await.unwrap();
         assert_eq!(storage.snapshot(&shop()).await.unwrap(), Some(snapshot));
     }
@@ -276,5 +276,5 @@ pub async fn a_snapshot_replaces_the_last(storage: &dyn Storage) {
 pub async fn a_closed_storage_refuses_work(storage: &dyn Storage) {
     storage.check_writable().await.unwrap();
     storage.close().await;
-    assert!(storage.check_writable().await.is_err() && storage.tip(&shop()).await.is_err());
+    assert!(storage.check_writable().await.is_err() && storage.head(&shop()).await.is_err());
 }

@@ -4,9 +4,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 
 use async_trait::async_trait;
-use datum_core::api::{EventPage, EventQuery};
+use datum_core::api::{EventPage, EventQuery, Head};
 use datum_core::{LogId, OrgId, StreamKey};
-use datum_server::storage::{Append, Lock, Result, SigningKey, Snapshot, Sqlite, Storage, StoredEvent, Tip};
+use datum_server::storage::{Append, Lock, Result, SigningKey, Snapshot, Sqlite, Storage, StoredEvent};
 
 #[derive(Default)]
 pub struct Watch {
@@ -56,13 +56,13 @@ impl Storage for Watched {
         self.inner.lock(stream).await
     }
 
-    async fn tips(&self, streams: &[&StreamKey]) -> Result<Vec<Tip>> {
+    async fn heads(&self, streams: &[&StreamKey]) -> Result<Vec<Head>> {
         self.watch.polls.fetch_add(1, SeqCst);
-        self.inner.tips(streams).await
+        self.inner.heads(streams).await
     }
 
-    async fn tip(&self, stream: &StreamKey) -> Result<Tip> {
-        self.inner.tip(stream).await
+    async fn head(&self, stream: &StreamKey) -> Result<Head> {
+        self.inner.head(stream).await
     }
 
     async fn read(&self, stream: &StreamKey, query: &EventQuery) -> Result<EventPage<StoredEvent>> {

@@ -155,7 +155,7 @@ fn lines_of(storage: Arc<dyn Storage>, key: StreamKey) -> impl Stream<Item = Res
         async move {
             let head: u64 = match head {
                 Some(head) => head,
-                None => storage.tip(&key).await?.seq,
+                None => storage.head(&key).await?.seq,
             };
             if sent == head {
                 return Ok(None);

@@ -196,7 +196,7 @@ impl<N> InWorkspace<N> {
     async fn must_exist(&self, app: &App) -> Result<(), ApiError> {
         let is_listed =
             self.principal.bearer().is_some_and(|it| it.org.state().workspaces.contains_key(&self.workspace));
-        if !is_listed && app.bus.storage.tip(&self.stream).await?.seq == 0 {
+        if !is_listed && app.bus.storage.head(&self.stream).await?.seq == 0 {
             return Err(ApiError::not_found(format!("there is no workspace {}", self.workspace)));
         }
         Ok(())

@@ -15,7 +15,7 @@ pub async fn append(connection: &Connection, appends: &[&Append]) -> Result<Vec<
     let workspaces = column(appends, |it| workspace(&it.stream));
     let old_heads = column(appends, |it| signed(it.after.seq));
     let old_stamps = column(appends, |it| &it.after.stamp.0);
-    let new_heads = appends.iter().map(|it| it.head()).collect::<Result<Vec<_>>>()?;
+    let new_heads = appends.iter().map(|it| it.last_seq()).collect::<Result<Vec<_>>>()?;
     let new_stamps = column(appends, |it| &it.stamp.0);
 
     let (event_parts, events) = flatten(appends, |it| &it.events);

@@ -9,7 +9,7 @@ mod target;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use datum_core::api::{EventPage, EventQuery, Receipt};
+use datum_core::api::{EventPage, EventQuery, Head, Receipt};
 use datum_core::{CommandId, LogId, OrgId, Stamp, StreamKey, Timestamp};
 use futures_util::stream::BoxStream;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
@@ -19,7 +19,7 @@ use tokio_postgres::types::Type;
 use tokio_util::sync::DropGuard;
 
 use super::{
-    Append, Lock, Result, SigningKey, Snapshot, Storage, StoredEvent, Tip, identity_key, receipt, signed, workspace,
+    Append, Lock, Result, SigningKey, Snapshot, Storage, StoredEvent, identity_key, receipt, signed, workspace,
 };
 use connection::{BEGIN, Connection, Connections, POOL_SIZE, POOL_WAIT, Parameters};
 use events::column;
@@ -93,10 +93,10 @@ impl Storage for Postgres {
         connection.run(BEGIN).await?;
         let row = only(connection.query(upsert, key).await?)?;
         let (stream, hints) = (stream.clone(), self.hints.clone());
-        Ok(Box::new(Locked { connection, stream, id: row.try_get(2)?, tip: tip(&row)?, hints, _place }))
+        Ok(Box::new(Locked { connection, stream, id: row.try_get(2)?, head: head(&row)?, hints, _place }))
     }
 
-    async fn tips(&self, streams: &[&StreamKey]) -> Result<Vec<Tip>> {
+    async fn heads(&self, streams: &[&StreamKey]) -> Result<Vec<Head>> {
         let select = "SELECT coalesce(head, 0), coalesce(stamp, ''), (SELECT id FROM log)
             FROM unnest($1, $2) WITH ORDINALITY AS asked (org, workspace, place)
             LEFT JOIN streams USING (org, workspace) ORDER BY place";
@@ -106,7 +106,7 @@ impl Storage for Postgres {
         if let Some(row) = rows.first() {
             self.log_id.send_replace(row.try_get::<_, &str>(2)?.parse()?);
         }
-        rows.iter().map(tip).collect()
+        rows.iter().map(head).collect()
     }
 
     async fn read(&self, stream: &StreamKey, query: &EventQuery) -> Result<EventPage<StoredEvent>> {
@@ -224,15 +224,15 @@ struct Locked {
     connection: Connection,
     stream: StreamKey,
     id: i64,
-    tip: Tip,
+    head: Head,
     hints: Arc<Hints>,
     _place: OwnedSemaphorePermit,
 }
 
 #[async_trait]
 impl Lock for Locked {
-    fn tip(&self) -> &Tip {
-        &self.tip
+    fn head(&self) -> &Head {
+        &self.head
     }
 
     async fn read(&mut self, query: &EventQuery) -> Result<EventPage<StoredEvent>> {
@@ -264,8 +264,8 @@ fn unsigned(row: &Row, column: usize) -> Result<u64> {
     Ok(row.try_get::<_, i64>(column)?.try_into()?)
 }
 
-fn tip(row: &Row) -> Result<Tip> {
-    Ok(Tip { seq: unsigned(row, 0)?, stamp: Stamp(row.try_get(1)?) })
+fn head(row: &Row) -> Result<Head> {
+    Ok(Head { seq: unsigned(row, 0)?, stamp: Stamp(row.try_get(1)?) })
 }
 
 fn orgs(rows: &[Row]) -> Result<Vec<OrgId>> {
