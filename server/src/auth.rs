@@ -14,35 +14,46 @@ use crate::team::{Bearer, Team, TeamError};
 pub enum Tenancy {
     /// Whoever has this one token owns the log.
     Solo(String),
-    Team(Arc<Team>),
+    /// On a home's log, that home's token goes on opening the workspaces of `local`.
+    Team(Arc<Team>, Option<String>),
 }
 
 impl Tenancy {
     pub fn solo(token: String) -> Result<Self, StartError> {
-        if token.trim().is_empty() { Err(StartError::EmptyToken) } else { Ok(Self::Solo(token)) }
+        not_empty(token).map(Self::Solo)
+    }
+
+    pub fn of_team(team: Team, solo_token: Option<String>) -> Result<Self, StartError> {
+        Ok(Self::Team(Arc::new(team), solo_token.map(not_empty).transpose()?))
     }
 
     pub fn kind(&self) -> BusKind {
         match self {
             Self::Solo(_) => BusKind::Solo,
-            Self::Team(_) => BusKind::Team,
+            Self::Team(..) => BusKind::Team,
         }
     }
 
     pub fn team(&self) -> Option<&Arc<Team>> {
         match self {
             Self::Solo(_) => None,
-            Self::Team(team) => Some(team),
+            Self::Team(team, _) => Some(team),
         }
     }
 
     pub async fn authenticate(&self, token: &str) -> Result<Principal, TeamError> {
         match self {
-            Self::Solo(own) if own.as_bytes().ct_eq(token.as_bytes()).into() => Ok(Principal::Solo(OrgId::local())),
+            Self::Solo(own) | Self::Team(_, Some(own)) if own.as_bytes().ct_eq(token.as_bytes()).into() => {
+                Ok(Principal::Solo(OrgId::local()))
+            }
             Self::Solo(_) => Err(TeamError::Unauthorized("is missing or not valid on this bus")),
-            Self::Team(team) => Ok(Principal::Member(team.authenticate(token).await?)),
+            Self::Team(team, _) => Ok(Principal::Member(team.authenticate(token).await?)),
         }
     }
+}
+
+fn not_empty(token: String) -> Result<String, StartError> {
+    if token.trim().is_empty() { Err(StartError::EmptyToken) } else { Ok(token) }
 }
 
 #[derive(Clone)]

@@ -14,7 +14,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use datum_core::{CommandId, Timestamp};
+use datum_core::{CommandId, OrgId, Timestamp};
 use tokio::net::TcpListener;
 
 use auth::Tenancy;
@@ -45,6 +45,8 @@ pub struct TeamOptions {
     pub signing_keys: Vec<String>,
     /// Where people reach the bus. Invite links start with it.
     pub public_url: Option<String>,
+    /// If the database is a home's solo log, that home's token. It opens the workspaces of `local`, and no more.
+    pub solo_token: Option<String>,
     pub limits: Limits,
     /// Whether a first sign-in creates that person's organisation.
     pub open_signup: bool,
@@ -58,6 +60,7 @@ impl TeamOptions {
             listen_url: None,
             signing_keys: Vec::new(),
             public_url: None,
+            solo_token: None,
             limits: Limits::default(),
             open_signup: false,
             tuning: Tuning::team(),
@@ -106,13 +109,20 @@ impl Server {
 
     /// One node of a team's bus. Any number can share a Postgres database.
     pub async fn team(options: TeamOptions) -> Result<Self, StartError> {
-        let TeamOptions { database_url, listen_url, signing_keys, public_url, limits, open_signup, tuning } = options;
+        let TeamOptions { database_url, listen_url, signing_keys, public_url, solo_token, limits, open_signup, tuning } =
+            options;
         let public_url = public_url.map(checked_public_url).transpose()?;
         let team = Team::open(&database_url, listen_url.as_deref(), &signing_keys, limits.quotas, tuning).await?;
         tracing::info!(public_url, open_signup, "opened the team's log");
         tokio::spawn(team.orgs.stopping.clone().run_until_cancelled_owned(team.keys.clone().keep_fresh()));
         let storage = team.orgs.storage.clone();
-        Ok(Self { storage, tenancy: Tenancy::Team(Arc::new(team)), public_url, limits, tuning })
+        Ok(Self { storage, tenancy: Tenancy::of_team(team, solo_token)?, public_url, limits, tuning })
+    }
+
+    /// The code of an invite that makes an owner of `org`. `None` if it has one, or this is a solo bus.
+    pub async fn invite_founder(&self, org: &OrgId) -> Result<Option<String>, TeamError> {
+        let Some(team) = self.tenancy.team() else { return Ok(None) };
+        team.invite_founder(org).await
     }
 
     /// Serves until `shutdown` resolves, then ends open streams, finishes requests and closes the log.

@@ -70,6 +70,13 @@ pub enum Directive {
         owner: Email,
         name: String,
     },
+    /// An invite for the first owner, in place of any earlier one from `invited_by`. It creates the organisation if
+    /// need be, and does nothing if that has an owner.
+    InviteFounder {
+        id: InviteId,
+        digest: InviteDigest,
+        invited_by: Email,
+    },
     SetQuotas {
         quotas: Quotas,
     },

@@ -12,7 +12,7 @@ use axum::middleware::Next;
 use axum::response::Response;
 use datum_core::api::LOG_HEADER;
 use datum_core::org::Permission;
-use datum_core::{StreamKey, WorkspaceId};
+use datum_core::{Refusal, StreamKey, WorkspaceId};
 use serde::Deserialize;
 
 use super::extract::Path;
@@ -128,9 +128,13 @@ impl<N: Need> FromRequestParts<Arc<App>> for InWorkspace<N> {
 impl FromRequestParts<Arc<App>> for Bearer {
     type Rejection = ApiError;
 
-    async fn from_request_parts(parts: &mut Parts, _: &Arc<App>) -> Result<Self, ApiError> {
+    async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self, ApiError> {
         match parts.extensions.remove().ok_or_else(ApiError::no_token)? {
             Principal::Member(bearer) => Ok(bearer),
+            Principal::Solo(_) if app.tenancy.team().is_some() => {
+                let why = "this needs a member's login; `datum serve` prints a link for the first owner";
+                Err(Refusal::Forbidden(why.to_owned()).into())
+            }
             Principal::Solo(_) => Err(ApiError::needs_a_team()),
         }
     }

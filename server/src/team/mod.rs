@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use datum_core::api::{IssuedToken, Login, OrgInfo, Redemption};
-use datum_core::org::{Directive, Email, Grant, InviteDigest, LoginIds, Org, OrgCommand, Quotas, TokenId};
+use datum_core::org::{Directive, Email, Grant, InviteDigest, InviteId, LoginIds, Org, OrgCommand, Quotas, TokenId};
 use datum_core::{Author, OrgId, Refusal, StreamKey};
 
 use crate::bus::{Bus, BusError, HotStream, Order};
@@ -86,6 +86,16 @@ impl Team {
         let (author, ids) = (Author { name: name.clone(), email: email.to_string() }, login_ids());
         self.direct(&stream, author, Directive::Redeem { digest, email, name, ids: ids.clone() }).await?;
         self.hand_over(&stream, &ids).await
+    }
+
+    /// The code of a new invite that makes an owner of `org`, unless it has one.
+    pub async fn invite_founder(&self, org: &OrgId) -> Result<Option<String>, TeamError> {
+        let stream = self.orgs.stream(&stream_of(org)).await?;
+        let (id, code) = (InviteId::from_random(random()), invite_code(org)?);
+        let invited_by = "operator@localhost".parse().expect("it is an email");
+        let directive = Directive::InviteFounder { id: id.clone(), digest: InviteDigest::of(&code), invited_by };
+        self.direct(&stream, Author::bus(), directive).await?;
+        Ok(stream.state().invites.contains_key(&id).then_some(code))
     }
 
     /// Runs a command on the bus's own authority.

@@ -10,6 +10,9 @@ use crate::org::{
     Permission, Role, SignIn, TokenOrigin,
 };
 
+/// Short, since its link is printed where a service's log may keep it.
+const FOUNDER_INVITE_LIFE: Duration = Duration::from_hours(24);
+
 impl<'a> Draft<'a> {
     pub(super) fn member(&self, email: &Email) -> Decided<&'a Member> {
         let member = self.state.members.get(email);
@@ -83,6 +86,16 @@ impl<'a> Draft<'a> {
         let expires_at = self.expiry(life, LONGEST_INVITE_LIFE)?;
         let invited_by = by.token.email.clone();
         let invite = Invite { digest, role, email: new.email, invited_by, inviter_role: by.role(), expires_at };
+        self.emit(OrgEvent::InviteCreated { id, invite })
+    }
+
+    pub(super) fn invite_founder(&mut self, id: InviteId, digest: InviteDigest, invited_by: Email) -> Decided {
+        self.end_invites(Ending::Revoked, |invite| invite.invited_by == invited_by);
+        if self.state.members.values().any(|member| member.role == Role::Owner) {
+            return Ok(());
+        }
+        let (role, expires_at) = (Role::Owner, self.now + FOUNDER_INVITE_LIFE);
+        let invite = Invite { digest, role, email: None, invited_by, inviter_role: role, expires_at };
         self.emit(OrgEvent::InviteCreated { id, invite })
     }
 

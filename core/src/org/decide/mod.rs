@@ -73,6 +73,10 @@ impl Draft<'_> {
                 self.events.extend((!exists).then_some(OrgEvent::OrgCreated));
                 self.bootstrap(email, role, id, life)
             }
+            Directive::InviteFounder { id, digest, invited_by } => {
+                self.events.extend((!exists).then_some(OrgEvent::OrgCreated));
+                self.invite_founder(id, digest, invited_by)
+            }
             Directive::Found { .. } if exists => Err(Refusal::Conflict("that organisation exists already".to_owned())),
             Directive::Found { owner, name } => {
                 self.emit(OrgEvent::OrgCreated)?;
