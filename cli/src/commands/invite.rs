@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use datum_core::api::{Email, IssuedInvite, NewInvite, Role};
 
-use super::admin::options::{parse_life, role_parser};
+use super::admin::options::{parse_span, role_parser};
 use super::admin::output::print_secret;
 use crate::account::Account;
 use crate::app::App;
@@ -20,7 +20,7 @@ pub struct Args {
     #[arg(long, value_parser = role_parser())]
     role: Option<Role>,
     /// How long the link works, by default 7d and at most 30d
-    #[arg(long, value_name = "DURATION", value_parser = parse_life)]
+    #[arg(long, value_name = "DURATION", value_parser = parse_span)]
     expires: Option<Duration>,
 }
 

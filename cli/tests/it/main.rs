@@ -1,5 +1,6 @@
 //! Tests that launch the binary, each on a sealed machine of its own.
 
+mod admin;
 mod claude;
 mod clones;
 mod contracts;
@@ -13,9 +14,11 @@ mod odd_input;
 mod offline;
 mod reference;
 mod reports;
+mod serve;
 mod setup;
 mod station;
 mod status;
 mod support;
+mod team_support;
 mod usage;
 mod why;

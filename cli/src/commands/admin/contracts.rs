@@ -55,7 +55,8 @@ fn describe(ContractInfo { id, version, trunk, changes }: &ContractInfo, f: &mut
         Some(contract) => members(contract).section(f, clean(&format!("On the trunk ({})", contract.source)))?,
         None => writeln!(f, "\nThe trunk does not declare it.")?,
     }
-    Table::of(changes, |tracked, table| ChangeView::of(tracked).add_row(table)).section(f, "Live changes")
+    let changes = changes.iter().map(|tracked| ChangeView::of(tracked));
+    Table::of(changes, |change, table| table.row([&change.state, &change])).section(f, "Live changes")
 }
 
 impl Listed for ContractInfo {

@@ -1,13 +1,16 @@
 //! Running an organisation through the bus's API, and a bus through its database.
 
 mod contracts;
+pub mod database;
 mod events;
 mod invites;
 mod members;
+mod operator;
 pub mod options;
 mod org;
 mod org_event;
 pub mod output;
+pub mod quotas;
 mod sessions;
 mod streams;
 mod tokens;
@@ -52,6 +55,10 @@ enum Command {
     Audit(streams::AuditArgs),
     /// Rebuild a projection by replaying its events
     Rebuild(options::OnStream),
+    /// Operator: print a token, after creating its organisation and member if need be
+    Token(operator::TokenArgs),
+    /// Operator: manage every organisation, their quotas and the signing keys
+    Db(operator::Args),
 }
 
 pub fn run(args: Args, app: &App) -> Result<(), CliError> {
@@ -69,5 +76,7 @@ pub fn run(args: Args, app: &App) -> Result<(), CliError> {
         Command::Events(args) => events::run(args, app),
         Command::Audit(args) => streams::audit(args, app),
         Command::Rebuild(stream) => streams::rebuild(stream, app),
+        Command::Token(args) => operator::token(args, app),
+        Command::Db(args) => operator::run(args, app),
     }
 }

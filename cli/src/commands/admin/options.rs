@@ -102,11 +102,11 @@ pub fn role_parser() -> impl TypedValueParser<Value = Role> {
     PossibleValuesParser::new(Role::ALL.map(Role::as_str)).try_map(|name| name.parse::<Role>())
 }
 
-/// How long a token or an invite lasts. The bus knows the longest that it allows.
-pub fn parse_life(text: &str) -> Result<Duration, &'static str> {
+/// A duration of a second or more. Any upper bound is the bus's to apply.
+pub fn parse_span(text: &str) -> Result<Duration, &'static str> {
     match humantime::parse_duration(text) {
-        Ok(life) if life.as_secs() == 0 => Err("it must last at least a second"),
-        Ok(life) => Ok(life),
+        Ok(span) if span.as_secs() == 0 => Err("use at least a second"),
+        Ok(span) => Ok(span),
         Err(_) => Err("use a number and a unit, such as 30m, 12h or 7d"),
     }
 }

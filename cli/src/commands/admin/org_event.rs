@@ -6,8 +6,8 @@ use datum_hooks::text::clean;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::org::named;
 use super::output::or_else;
+use super::quotas;
 use crate::render::utc;
 
 /// What `--kind` accepts: one for each arm of [`describe`].
@@ -44,10 +44,7 @@ pub fn with_summary(mut stored: Value) -> Value {
 fn describe(event: &OrgEvent) -> String {
     match event {
         OrgEvent::OrgCreated => "created the organisation".to_owned(),
-        OrgEvent::QuotasSet { quotas } => {
-            let quotas = named(quotas).map(|(name, quota)| format!("{name}: {}", or_else(quota, "default")));
-            format!("set the quotas ({})", quotas.join(", "))
-        }
+        OrgEvent::QuotasSet { quotas } => format!("set the quotas to {}", quotas::brief(*quotas)),
         OrgEvent::MemberAdded { email, role, .. } => format!("added {email} as {role}"),
         OrgEvent::MemberChanged { email, name, role } => format!("changed {email} to {role}, named {name}"),
         OrgEvent::MemberRemoved { email } => format!("removed {email}"),

@@ -4,7 +4,7 @@ use datum_core::WorkspaceId;
 use datum_core::api::{Email, NewToken, Role, TokenId, TokenInfo, TokenKind};
 use serde_json::json;
 
-use super::options::{parse_life, role_parser};
+use super::options::{parse_span, role_parser};
 use super::output::{Listed, or_else, print_list, print_secret};
 use crate::account::Account;
 use crate::app::App;
@@ -47,7 +47,7 @@ struct Wanted {
     #[arg(long)]
     person: bool,
     /// How long it lasts, by default 90d and at most 365d
-    #[arg(long, value_name = "DURATION", value_parser = parse_life)]
+    #[arg(long, value_name = "DURATION", value_parser = parse_span)]
     expires: Option<Duration>,
 }
 
