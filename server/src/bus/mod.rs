@@ -120,6 +120,15 @@ impl<P: Projection> Bus<P> {
         Ok(Some(stream))
     }
 
+    /// As [`Bus::stream_if_exists`], with all that any node has committed, erased or restored.
+    pub async fn fresh_stream(self: &Arc<Self>, key: &StreamKey) -> Result<Option<Arc<HotStream<P>>>, BusError> {
+        let Some(stream) = self.stream_if_exists(key).await? else { return Ok(None) };
+        match stream.refresh().await {
+            Err(BusError::Gone) => self.stream_if_exists(key).await,
+            refreshed => refreshed.map(|_| Some(stream)),
+        }
+    }
+
     /// Runs `orders` one after another, and returns once they are committed.
     pub async fn submit(&self, stream: Arc<HotStream<P>>, orders: Vec<Order<P>>) -> Result<Vec<Receipt>, BusError> {
         self.committer.submit(stream, orders).await

@@ -65,6 +65,9 @@ async fn asking_for_an_unknown_stream_loads_nothing() {
     bus.stream(&shop()).await.unwrap();
     decide(&other, &shop(), 1).await.unwrap();
     assert_eq!(bus.stream_if_exists(&shop()).await.unwrap().unwrap().state().seq, 1);
+
+    other.erase(&shop()).await.unwrap();
+    assert!(bus.fresh_stream(&shop()).await.unwrap().is_none());
 }
 
 #[tokio::test]
