@@ -37,6 +37,9 @@ pub struct ClaimInfo {
     /// The task, files and contracts that the session named.
     #[schema(value_type = Object)]
     pub declared: Claim,
+    /// The files and contracts that no other session can claim exclusively.
+    #[schema(value_type = Object)]
+    pub exclusive: Claim,
     pub edited: Vec<String>,
 }
 

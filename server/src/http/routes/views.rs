@@ -67,11 +67,15 @@ async fn end_session(
 #[utoipa::path(get, path = "/claims", tag = "workspace", responses((status = OK, body = [ClaimInfo])))]
 async fn claims(State(app): State<Arc<App>>, access: InWorkspace<Read>) -> Answer<Vec<ClaimInfo>> {
     let state = access.fresh_state(&app).await?;
-    let claiming = state.sessions.iter().filter(|(_, it)| it.claim != Claim::default() || !it.edited.is_empty());
+    let claiming = state
+        .sessions
+        .iter()
+        .filter(|(_, it)| [&it.claim, &it.exclusive] != [&Claim::default(); 2] || !it.edited.is_empty());
     let claims = claiming.map(|(id, session)| ClaimInfo {
         session: id.clone(),
         author: session.author.clone(),
         declared: session.claim.clone(),
+        exclusive: session.exclusive.clone(),
         edited: session.edited.keys().cloned().collect(),
     });
     Ok(Json(claims.collect()))

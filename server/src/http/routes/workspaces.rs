@@ -188,9 +188,7 @@ async fn erase_workspace(
 impl<N> InWorkspace<N> {
     /// With all that any node has committed.
     pub(super) async fn fresh_state(&self, app: &App) -> Result<Arc<Workspace>, ApiError> {
-        let Some(stream) = app.bus.stream_if_exists(&self.stream).await? else { return Ok(Arc::default()) };
-        stream.refresh().await?;
-        Ok(stream.state())
+        Ok(app.bus.fresh_stream(&self.stream).await?.map(|stream| stream.state()).unwrap_or_default())
     }
 
     async fn must_exist(&self, app: &App) -> Result<(), ApiError> {
