@@ -31,7 +31,11 @@ const UNREADABLE: &str = "did something that only a later release of datum can s
 
 pub fn with_summary(mut stored: Value) -> Value {
     let summary = match Envelope::<OrgEvent>::deserialize(&stored) {
-        Ok(Envelope { author, event, .. }) => clean(&format!("{} {}", author.name, describe(&event))),
+        Ok(Envelope { author, event, .. }) => {
+            // Members choose their own names. Only the bus and its operator have no email.
+            let who = if author.email.is_empty() { author.name } else { author.email };
+            clean(&format!("{who} {}", describe(&event)))
+        }
         Err(_) => format!("someone {UNREADABLE}"),
     };
     if let Some(fields) = stored.as_object_mut() {
