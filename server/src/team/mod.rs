@@ -136,8 +136,11 @@ impl Team {
     /// The organisation with all that any node has committed, if it exists.
     async fn fresh(&self, org: &OrgId) -> Result<Option<Arc<HotStream<Org>>>, BusError> {
         let Some(stream) = self.orgs.stream_if_exists(&stream_of(org)).await? else { return Ok(None) };
-        stream.refresh().await?;
-        Ok(Some(stream))
+        match stream.refresh().await {
+            // It was erased since it was loaded, and may have been made again.
+            Err(BusError::Gone) => self.orgs.stream_if_exists(&stream_of(org)).await,
+            refreshed => refreshed.map(|_| Some(stream)),
+        }
     }
 
     async fn existing(&self, org: &OrgId) -> Result<Arc<HotStream<Org>>, TeamError> {

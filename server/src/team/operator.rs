@@ -38,7 +38,11 @@ impl Operator {
         role: Role,
         life: Duration,
     ) -> Result<IssuedToken, TeamError> {
-        let (stream, id) = (self.0.orgs.stream(&stream_of(org)).await?, TokenId::from_random(random()));
+        let stream = match self.0.fresh(org).await? {
+            Some(stream) => stream,
+            None => self.0.orgs.stream(&stream_of(org)).await?,
+        };
+        let id = TokenId::from_random(random());
         self.0
             .direct(&stream, author(), Directive::Bootstrap { email: email.clone(), role, id: id.clone(), life })
             .await?;
