@@ -77,7 +77,11 @@ impl Client {
 
     /// The sequence number of the last committed event.
     pub async fn head(&self, workspace: &WorkspaceId) -> Result<u64, ClientError> {
-        Ok(self.fetch::<Head>(self.at(Method::GET, workspace, &["head"])).await?.seq)
+        Ok(self.stamped_head(workspace).await?.seq)
+    }
+
+    pub(crate) async fn stamped_head(&self, workspace: &WorkspaceId) -> Result<Head, ClientError> {
+        self.fetch(self.at(Method::GET, workspace, &["head"])).await
     }
 
     /// One page of the workspace's history.

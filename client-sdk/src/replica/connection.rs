@@ -144,16 +144,16 @@ impl Connection<'_> {
     /// A replica that is behind takes the whole state. That costs the same however long it was away,
     /// and is right even if the log was restored from a backup and has grown again since.
     async fn align(&self, log: LogId) -> Result<u64, ClientError> {
-        let head = self.client.head(&self.shared.workspace).await?;
+        let head = self.client.stamped_head(&self.shared.workspace).await?;
         let own = {
             let mirror = &self.shared.lock().mirror;
             (mirror.log.as_ref() == Some(&log)).then(|| mirror.confirmed().clone())
         };
         let state = match own {
-            Some(own) if own.seq == head => own,
+            Some(own) if own.seq == head.seq && own.stamp == head.stamp => own,
             own => match self.client.state(&self.shared.workspace).await {
                 // A later release's state may be unreadable as a whole, while its events can be skipped singly.
-                Err(ClientError::Malformed(_)) => own.filter(|own| own.seq < head).unwrap_or_default(),
+                Err(ClientError::Malformed(_)) => own.filter(|own| own.seq < head.seq).unwrap_or_default(),
                 state => state?,
             },
         };
@@ -233,13 +233,14 @@ impl Connection<'_> {
                 }
                 Err(error) if error.blames_the_body() => {
                     tracing::warn!(command = %batch[0].id, %error, "dropping a report that the bus cannot read");
-                    let answer = Answer { ticket: tickets[0], seq: 0, refused: true };
+                    let answer = Answer { ticket: tickets[0], seq: 0, refusal: Some(error.to_string()) };
                     self.shared.update(|inner| inner.mirror.record([answer]));
                 }
                 // A viewer's reports can never be taken, and would pile up for ever.
                 Err(error) if error.status() == Some(403) => {
                     tracing::debug!(%error, "dropping reports that this token may not make");
-                    let answers = tickets.iter().map(|&ticket| Answer { ticket, seq: 0, refused: true });
+                    let answers =
+                        tickets.iter().map(|&ticket| Answer { ticket, seq: 0, refusal: Some(error.to_string()) });
                     self.shared.update(|inner| inner.mirror.record(answers));
                 }
                 outcome => outcome?,
@@ -254,7 +255,7 @@ impl Connection<'_> {
             if let Some(refusal) = &receipt.refusal {
                 tracing::warn!(command = %receipt.id, %refusal, "the bus refused a report");
             }
-            Answer { ticket, seq: receipt.seq, refused: receipt.refusal.is_some() }
+            Answer { ticket, seq: receipt.seq, refusal: receipt.refusal.map(|refusal| refusal.to_string()) }
         });
         let answers: Vec<_> = answers.collect();
         self.shared.update(|inner| inner.mirror.record(answers));

@@ -3,7 +3,7 @@
 //! A report leaves the overlay in the same step in which the confirmed state gains it, so the view
 //! holds it exactly once throughout.
 
-use std::collections::{BTreeSet, HashSet, VecDeque};
+use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::sync::Arc;
 
 use datum_core::api::{BATCH, Submission};
@@ -28,7 +28,8 @@ pub(super) struct Mirror {
     view: Arc<Workspace>,
     pending: VecDeque<Pending>,
     answered: Ticket,
-    refused: BTreeSet<Ticket>,
+    /// The latest refusals, each with its cause.
+    refused: BTreeMap<Ticket, String>,
 }
 
 struct Pending {
@@ -41,7 +42,7 @@ struct Pending {
 pub(super) struct Answer {
     pub ticket: Ticket,
     pub seq: u64,
-    pub refused: bool,
+    pub refusal: Option<String>,
 }
 
 impl Mirror {
@@ -79,10 +80,13 @@ impl Mirror {
     }
 
     pub fn record(&mut self, answers: impl IntoIterator<Item = Answer>) {
-        for Answer { ticket, seq, refused } in answers {
+        for Answer { ticket, seq, refusal } in answers {
             self.answered = self.answered.max(ticket);
             self.known_head = self.known_head.max(seq);
-            self.refused.extend(refused.then_some(ticket));
+            self.refused.extend(refusal.map(|cause| (ticket, cause)));
+            if self.refused.len() > 2 * BATCH {
+                self.refused.pop_first();
+            }
             if let Ok(index) = self.pending.binary_search_by_key(&ticket, |it| it.entry.ticket) {
                 self.pending[index].reflected_at = Some(seq);
             }
@@ -125,7 +129,11 @@ impl Mirror {
 
     /// `None` until the bus has answered.
     pub fn was_accepted(&self, ticket: Ticket) -> Option<bool> {
-        self.is_answered(ticket).then(|| !self.refused.contains(&ticket))
+        self.is_answered(ticket).then(|| !self.refused.contains_key(&ticket))
+    }
+
+    pub fn refusal(&self, ticket: Ticket) -> Option<String> {
+        self.refused.get(&ticket).cloned()
     }
 
     pub fn unanswered(&self) -> usize {
@@ -160,7 +168,7 @@ impl Mirror {
 
     fn rebuild_view(&mut self) {
         let mut view = self.confirmed.clone();
-        for it in self.pending.iter().filter(|it| !self.refused.contains(&it.entry.ticket)) {
+        for it in self.pending.iter().filter(|it| !self.refused.contains_key(&it.entry.ticket)) {
             overlay(&mut view, &it.entry.report);
         }
         view.share_equal_parts(&self.view);
@@ -171,9 +179,9 @@ impl Mirror {
 }
 
 fn overlay(view: &mut Workspace, Report { at, submission }: &Report) {
-    let confirmed_seq = view.seq;
+    let confirmed = (view.seq, view.stamp.clone());
     let caller = Caller { author: submission.author.clone(), is_admin: false };
     // What would be refused changes nothing, here or on the bus.
     let _ = view.execute(&submission.id, &submission.command, &caller, *at);
-    view.seq = confirmed_seq;
+    (view.seq, view.stamp) = confirmed;
 }

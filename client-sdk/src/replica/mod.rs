@@ -68,6 +68,11 @@ impl Replica {
         self.shared.wait(deadline(limit), |inner| inner.mirror.was_accepted(*ticket)).unwrap_or(false)
     }
 
+    /// Why the bus refused a recent report, if it did.
+    pub fn refusal(&self, ticket: &Ticket) -> Option<String> {
+        self.shared.lock().mirror.refusal(*ticket)
+    }
+
     /// Sends the command after all earlier reports, and returns once the view reflects it.
     /// It is never kept for later. If the bus refuses it, the receipt says why.
     pub fn request(&self, author: &Author, command: Command, limit: Duration) -> Result<Receipt, ReplicaError> {

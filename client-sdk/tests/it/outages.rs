@@ -122,7 +122,7 @@ fn a_replaced_log_of_the_same_length_is_noticed() {
 
 #[test]
 fn a_log_restored_from_a_backup_is_noticed_even_if_it_has_grown_again() {
-    for since in [&[][..], &["other", "more"]] {
+    for since in [&[][..], &["as many"], &["other", "more"]] {
         let mut rig = Rig::new();
         record(rig.open("asha"), &["kept"]);
         rig.stop_bus();
@@ -135,4 +135,24 @@ fn a_log_restored_from_a_backup_is_noticed_even_if_it_has_grown_again() {
         record(rig.open("ben"), since);
         assert_eq!(shown(&rig.open_synced("asha")), [&["kept"], since].concat());
     }
+}
+
+#[test]
+fn a_throttled_replica_keeps_its_reports_and_goes_on_following() {
+    let rig = Rig::new();
+    let ben = rig.open_synced("ben");
+    let relay = Relay::insert(&rig);
+    relay.throttles.store(true, SeqCst);
+    let asha = rig.open_synced("asha");
+    let held = decide(&asha, "held");
+    assert!(!asha.wait_acknowledged(&held, FOREVER));
+
+    // Also when it connects with a backlog.
+    asha.reconnect();
+    decide(&ben, "followed");
+    eventually(|| shown(&asha) == ["followed", "held"] && asha.link().connected);
+    assert!(asha.link().outbox == 1 && asha.link().waiting_since.is_some());
+
+    relay.throttles.store(false, SeqCst);
+    eventually(|| rig.logged() == ["followed", "held"]);
 }

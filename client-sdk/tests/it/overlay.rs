@@ -21,7 +21,7 @@ fn a_report_shows_at_once_and_reaches_other_replicas_unasked() {
 
     assert!(asha.wait_synced(PATIENCE));
     assert_eq!((&*asha.view(), &*ben.view()), (&rig.bus_state(), &rig.bus_state()));
-    assert_eq!(asha.link(), LinkStatus { connected: true, problem: None, seq: 1, outbox: 0 });
+    assert_eq!(asha.link(), LinkStatus { connected: true, seq: 1, ..LinkStatus::default() });
 }
 
 #[test]

@@ -18,6 +18,8 @@ pub struct Relay {
     pub posts: AtomicUsize,
     /// Commands reach the bus, but their receipts do not come back.
     pub loses_receipts: AtomicBool,
+    /// Commands are answered with 429.
+    pub throttles: AtomicBool,
     /// Receipts wait while a test holds this.
     pub receipts: Mutex<()>,
     /// Streamed events wait while a test holds this.
@@ -41,6 +43,9 @@ async fn forward(
     headers: HeaderMap,
     body: Bytes,
 ) -> Response {
+    if method == Method::POST && relay.throttles.load(SeqCst) {
+        return (StatusCode::TOO_MANY_REQUESTS, [("retry-after", "1")]).into_response();
+    }
     let body = String::from_utf8_lossy(&body).replace(r#"{"text":"unreadable""#, r#"{"next":"unreadable""#);
     let http = reqwest::Client::builder().no_proxy().build().unwrap();
     let request = http.request(method.clone(), format!("{}{uri}", relay.bus)).headers(headers).body(body);

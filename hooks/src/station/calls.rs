@@ -296,7 +296,11 @@ fn ready(answer: impl Serialize + 'static) -> Pending {
 
 fn reported(ticket: Option<Ticket>, result: impl Serialize + 'static) -> Pending {
     Box::new(move |replica| {
-        json(Reported { delivered: ticket.is_none_or(|ticket| replica.wait_acknowledged(&ticket, BUS_WAIT)), result })
+        let delivered = ticket.is_none_or(|ticket| replica.wait_acknowledged(&ticket, BUS_WAIT));
+        match ticket.and_then(|ticket| replica.refusal(&ticket)) {
+            Some(cause) => Err(Failure::new(format!("this was refused: {cause}"))),
+            None => json(Reported { delivered, result }),
+        }
     })
 }
 

@@ -275,7 +275,7 @@ fn a_bus_that_is_away() -> Result {
     let (mut machine, checkout) = set_up()?;
     let solo = machine.env["DATUM_BUS_URL"].clone();
     machine.env.insert("DATUM_BUS_URL", solo.to_string_lossy().replace("http:", "https:").into());
-    assert_eq!(only_problem(&machine, &checkout, "bus", &["is away", "no login"])?, "unset DATUM_BUS_URL");
+    assert_eq!(only_problem(&machine, &checkout, "bus", &["is away", "no login"])?, "datum login");
 
     machine.env.insert("DATUM_BUS_URL", solo);
     machine.datum(&checkout, &["down"])?;
