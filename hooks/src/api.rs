@@ -40,6 +40,7 @@ pub(crate) enum Call {
     Decide { text: String, why: Option<String> },
     Waive { member: String, files: Vec<PathBuf>, why: String },
     Withdraw { subject: String, why: Option<String>, as_admin: bool },
+    Proposed { subject: String },
     Pause { duration: Duration, why: String },
     Resume,
     Why { path: PathBuf, text: Option<String> },

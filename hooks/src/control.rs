@@ -126,6 +126,11 @@ impl Control {
         self.call(context, Call::Withdraw { subject, why, as_admin })
     }
 
+    /// The proposed changes that `subject` names, as for [`Control::withdraw`].
+    pub fn proposed(&self, context: &Context, subject: String) -> Result<Vec<Change>, Failure> {
+        self.call(context, Call::Proposed { subject })
+    }
+
     /// Turns the fence and the guard off in this clone.
     pub fn pause(&self, context: &Context, duration: Duration, why: String) -> Result<Reported<Pause>, Failure> {
         self.call(context, Call::Pause { duration, why })

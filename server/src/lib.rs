@@ -78,8 +78,8 @@ pub enum StartError {
     Database(StorageError),
     #[error("a signing key has {0} bytes, and needs at least 32; `openssl rand -hex 32` makes one")]
     ShortKey(usize),
-    #[error("the public URL {0:?} must start with http:// or https://, and have no credentials, query or fragment")]
-    PublicUrl(String),
+    #[error("the public URL must start with http:// or https://, and have no credentials, query or fragment")]
+    PublicUrl,
 }
 
 pub struct Server {
@@ -160,7 +160,7 @@ fn checked_public_url(text: String) -> Result<String, StartError> {
             && !url.authority().contains('@')
             && url.query().or(url.fragment()).is_none()
     };
-    let url = url::Url::parse(&text).ok().filter(is_plain).ok_or(StartError::PublicUrl(text))?;
+    let url = url::Url::parse(&text).ok().filter(is_plain).ok_or(StartError::PublicUrl)?;
     Ok(url.as_str().trim_end_matches('/').to_owned())
 }
 

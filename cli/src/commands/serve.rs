@@ -183,7 +183,10 @@ impl fmt::Display for Banner {
         writeln!(f, "Serving {log}{audience} at {url}. Ctrl-C stops it.")?;
         owner_link.iter().try_for_each(|link| {
             writeln!(f, "\nThe team has no owner yet. To become it, run this within a day:\n\n  datum login {link}\n")?;
-            writeln!(f, "`datum invite` then brings in the others, who can read every workspace in this log.")?;
+            writeln!(
+                f,
+                "Then `datum init --bus-url URL` shares a repository, and `datum invite` brings in the others."
+            )?;
             writeln!(f, "If they reach this machine by another name, start again with --public-url.")
         })
     }

@@ -92,3 +92,13 @@ fn the_waiver_that_a_denial_offers_works_from_a_subdirectory() -> Result {
     assert_mentions(&failure(&machine, &inner.cwd, &["waive", "users.email", "**", "--why", "all"])?, &["not globs"]);
     Ok(())
 }
+
+#[test]
+fn a_clone_goes_on_publishing_after_its_git_identity_changes() -> Result {
+    let machine = machine()?;
+    let (asha, ben) = after_rename(&machine)?;
+    machine.identify(&asha.checkout, "asha-at-work")?;
+    asha.edit(RENAME_PATH, "contact_email", "mail")?;
+    assert_mentions(&ben.write("src/find.ts", STALE)?.text(), &["is now mail"]);
+    Ok(())
+}

@@ -108,6 +108,8 @@ fn a_small_team_shares_the_homes_log() -> Result {
     let mut host = machine()?;
     let origin = shop(&host)?;
     let asha_checkout = host.checkout(&origin, "asha")?;
+    let (hobby, solo_url) = (host.repository("hobby", "asha")?, host.env["DATUM_BUS_URL"].display().to_string());
+    host.datum(&hobby, &["decide", "A private matter"])?;
     let node = Node::start(&host, &["--team"])?;
     host.env.insert("DATUM_BUS_URL", node.url.clone().into());
 
@@ -119,10 +121,17 @@ fn a_small_team_shares_the_homes_log() -> Result {
 
     let owner = json(&host, &asha_checkout, &["login", node.banner["owner_link"].as_str().unwrap()])?;
     assert_eq!([&owner["org"], &owner["email"], &owner["role"]], ["local", "asha@example.com", "owner"]);
+    asha.datum(&["init"])?;
     let laptop = node.stranger()?;
     laptop.datum(&laptop.root, &["login", asha.datum(&["invite", "ben@example.com"])?.trim()])?;
     let ben = laptop.agent(&origin, "ben")?;
     eventually("ben has the change", || Ok(ben.datum(&["registry", "--pending"])?.contains("contact_email")))?;
+
+    let private = json(&host, &hobby, &["status", "--bus-url", &solo_url])?["workspace"].as_str().unwrap().to_owned();
+    assert_mentions(
+        &failure(&laptop, &laptop.root, &["admin", "decisions", "--workspace", &private])?,
+        &["not shared"],
+    );
 
     let port = node.port().to_owned();
     assert_eq!(node.process.signal("TERM")?, Some(0));

@@ -129,6 +129,8 @@ fn a_viewer_is_fenced_and_nothing_piles_up() -> Result {
     asha.write(RENAME_PATH, RENAME)?;
     eventually("the change arrives", || is_fenced(&vic))?;
     assert_mentions(&vic.datum(&["status"])?, &["reachable", "outbox empty"]);
+    vic.write("db/migrations/0003_carts.sql", "CREATE TABLE carts (id int);")?;
+    assert_mentions(&vic.datum(&["status"])?, &["changes are not shared"]);
     assert_mentions(&failure(&other, &vic.checkout, &["decide", "Anything"])?, &["refused"]);
     Ok(())
 }
@@ -155,4 +157,18 @@ fn with_the_bus_away_status_says_so_and_a_restored_database_is_told_again_unaske
         let audit = owner.datum(&owner.root, &["admin", "audit"])?;
         Ok(audit.contains("0003_name.sql\"]") && audit.contains("Made offline"))
     })
+}
+
+#[test]
+fn an_admin_withdraws_anothers_change_and_a_member_cannot() -> Result {
+    let team = Team::start()?;
+    let (one, other, third) =
+        (team.machine("asha", "member")?, team.machine("ben", "member")?, team.machine("ada", "admin")?);
+    let origin = shop(&one)?;
+    one.agent(&origin, "asha")?.write(RENAME_PATH, RENAME)?;
+    let (ben, ada) = (other.agent(&origin, "ben")?, third.checkout(&origin, "ada")?);
+    let force = ["withdraw", "users.email", "--force"];
+    assert_mentions(&failure(&other, &ben.checkout, &force)?, &["only asha or an admin"]);
+    assert_mentions(&third.datum(&ada, &force)?, &["Withdrawn"]);
+    eventually("the fence lifts", || Ok(!is_fenced(&ben)?))
 }

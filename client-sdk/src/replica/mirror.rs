@@ -180,7 +180,8 @@ impl Mirror {
 
 fn overlay(view: &mut Workspace, Report { at, submission }: &Report) {
     let confirmed = (view.seq, view.stamp.clone());
-    let caller = Caller { author: submission.author.clone(), is_admin: false };
+    // Whether the author may do this is for the bus to say.
+    let caller = Caller { author: submission.author.clone(), is_admin: true };
     // What would be refused changes nothing, here or on the bus.
     let _ = view.execute(&submission.id, &submission.command, &caller, *at);
     (view.seq, view.stamp) = confirmed;

@@ -91,6 +91,11 @@ impl Caller<'_> {
             }
             Call::Waive { member, files, why } => self.waive(&member, &files, &why),
             Call::Withdraw { subject, why, as_admin } => self.withdraw(&subject, why, as_admin),
+            Call::Proposed { subject } => {
+                let mut changes = changes_named(&self.visit.view, &subject)?;
+                changes.retain(|tracked| !tracked.is_landed());
+                Ok(ready(contents(&changes)))
+            }
             Call::Pause { duration, why } => self.pause(duration, why),
             Call::Resume => {
                 let ticket = self.visit.report(Command::ResumeFence { clone: self.visit.site.clone_id.clone() })?;

@@ -103,7 +103,7 @@ impl Link {
 
     /// Reports a command only if it would change the workspace, so that repeating oneself is free.
     pub fn report_news(&self, author: &Author, command: Command) -> Result<Option<Ticket>, Failure> {
-        let caller = Caller { author: self.speaker(author), is_admin: false };
+        let caller = Caller { author: self.speaker(author), is_admin: true };
         let events = decide(&self.replica.view(), &command, &caller, now()).map_err(Failure::new)?;
         if events.is_empty() { Ok(None) } else { self.report(author, command).map(Some) }
     }

@@ -37,6 +37,8 @@ impl Station {
                 site.release_all()?;
             }
             (site.link, site.compared_trunks, site.is_published) = (link, None, false);
+            // A ticket means nothing to another replica.
+            (site.last_change, site.last_offer) = (None, None);
         }
         if rereads || site.bus_url.as_deref() != bus_url {
             (site.bus_url, site.is_published) = (bus_url.map(str::to_owned), false);
@@ -87,7 +89,8 @@ impl Site {
         self.is_published = true;
         self.compared_trunks = Some(self.trunks(&self.link.replica.view()));
         self.unpublished_because = published.as_ref().err().map(|cause| format!("changes are not shared: {cause}"));
-        self.last_change = published.ok().flatten().or(self.last_change.take());
+        self.last_offer = published.ok().flatten();
+        self.last_change = self.last_offer.or(self.last_change);
     }
 
     fn trunks(&self, view: &Workspace) -> (Option<CommitId>, Option<CommitId>) {

@@ -50,6 +50,8 @@ pub(super) struct Site {
     pub unpublished_because: Option<String>,
     /// The latest report of a change, which the hook after a write waits for.
     pub last_change: Option<Ticket>,
+    /// The latest report of this checkout's changes, which the bus may have refused.
+    pub last_offer: Option<Ticket>,
     pub sight: Option<Arc<Sight>>,
     pub claim_globs: ClaimGlobs,
     pub used: Instant,
@@ -88,7 +90,12 @@ impl Station {
         // Outside the site's lock, or its hooks would wait for the network too.
         let is_synced = link.replica.wait_synced(limit);
         // What the replica has learned, such as a lapsed holder or a new log, may call for publishing again.
-        self.at_site(location, bus_url, Scan::IfMoved, |site| site.republish())?;
+        self.at_site(
+            location,
+            bus_url,
+            Scan::IfMoved,
+            |site| if site.was_refused() { Ok(()) } else { site.republish() },
+        )?;
         Ok((link, is_synced))
     }
 
@@ -157,6 +164,7 @@ impl Station {
             is_published: false,
             unpublished_because: None,
             last_change: None,
+            last_offer: None,
             sight: None,
             claim_globs: ClaimGlobs::default(),
             used: Instant::now(),
@@ -200,7 +208,13 @@ impl Site {
         lock(&self.clone).left
     }
 
+    fn was_refused(&self) -> bool {
+        self.last_offer.is_some_and(|ticket| self.link.replica.refusal(&ticket).is_some())
+    }
+
     pub fn problems(&self) -> Vec<String> {
-        self.checkout.problems().into_iter().chain(self.unpublished_because.clone()).collect()
+        let refusal = self.last_offer.and_then(|ticket| self.link.replica.refusal(&ticket));
+        let refusal = refusal.map(|cause| format!("changes are not shared: {cause}"));
+        self.checkout.problems().into_iter().chain(self.unpublished_because.clone()).chain(refusal).collect()
     }
 }

@@ -11,13 +11,13 @@ use axum::http::{HeaderMap, HeaderValue};
 use axum::middleware::Next;
 use axum::response::Response;
 use datum_core::api::LOG_HEADER;
-use datum_core::org::Permission;
+use datum_core::org::{Permission, Role};
 use datum_core::{Refusal, StreamKey, WorkspaceId};
 use serde::Deserialize;
 
 use super::extract::Path;
 use super::{ApiError, App};
-use crate::auth::Principal;
+use crate::auth::{Principal, Tenancy};
 use crate::team::Bearer;
 
 /// Goes by the path and not by the route, so that a route cannot be left unguarded by mistake.
@@ -120,7 +120,24 @@ impl<N: Need> FromRequestParts<Arc<App>> for InWorkspace<N> {
         let Path(Named { workspace }) = Path::from_request_parts(parts, app).await?;
         principal.check(N::PERMISSION, &workspace)?;
         let stream = StreamKey::workspace(principal.org().clone(), workspace.clone());
+        if let (Tenancy::Team(_, Some(_)), Some(bearer)) = (&app.tenancy, principal.bearer()) {
+            admit_to_homes_log(app, bearer, &stream, &workspace).await?;
+        }
         Ok(Self { principal, workspace, stream, need: PhantomData })
+    }
+}
+
+/// A home's log also holds that person's other repositories. Each stays theirs until an owner's login opens it.
+async fn admit_to_homes_log(app: &App, bearer: &Bearer, stream: &StreamKey, id: &WorkspaceId) -> Result<(), ApiError> {
+    let is_shared = bearer.org.state().workspaces.contains_key(id);
+    if is_shared || app.bus.storage.head(stream).await?.seq == 0 {
+        Ok(())
+    } else if bearer.grant.member.role == Role::Owner {
+        Ok(bearer.open_workspace(id).await?)
+    } else {
+        Err(ApiError::not_found(format!(
+            "the workspace {id} is not shared: an owner must log in and run `datum init` in it"
+        )))
     }
 }
 

@@ -83,7 +83,8 @@ impl Team {
 
         let email = invite.email.clone().map_or_else(|| email.parse(), Ok);
         let email: Email = email.map_err(|error| Refusal::Invalid(error.to_string()))?;
-        let (author, ids) = (Author { name: name.clone(), email: email.to_string() }, login_ids());
+        let shown = if name.trim().is_empty() { email.to_string() } else { name.clone() };
+        let (author, ids) = (Author { name: shown, email: email.to_string() }, login_ids());
         self.direct(&stream, author, Directive::Redeem { digest, email, name, ids: ids.clone() }).await?;
         self.hand_over(&stream, &ids).await
     }

@@ -110,7 +110,10 @@ impl Draft<'_> {
 
     fn expiry(&self, life: Duration, longest: Duration) -> Decided<Timestamp> {
         if life.is_zero() || life > longest {
-            return Err(Refusal::Invalid(format!("the lifetime must be from 1 to {} seconds", longest.as_secs())));
+            return Err(Refusal::Invalid(format!(
+                "the lifetime must be from 1 second to {} days",
+                longest.as_secs() / 86_400
+            )));
         }
         Ok(self.now + life)
     }
