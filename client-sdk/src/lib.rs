@@ -24,6 +24,7 @@ mod error;
 mod follow;
 mod login;
 mod replica;
+mod sign_in;
 mod transport;
 mod views;
 
@@ -34,3 +35,4 @@ pub use error::{ClientError, ReplicaError};
 pub use follow::Follow;
 pub use login::{redeem, whoami};
 pub use replica::{LinkStatus, Locate, Replica, Ticket};
+pub use sign_in::{BrowserSignIn, SignInError};

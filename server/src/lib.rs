@@ -22,8 +22,8 @@ use bus::Bus;
 pub use bus::Tuning;
 pub use limits::Limits;
 use storage::{Sqlite, Storage, StorageError};
-use team::Team;
-pub use team::{BOOTSTRAP_LIFE, KeyInfo, Operator, TeamError};
+pub use team::{BOOTSTRAP_LIFE, KeyInfo, Operator, SignInOptions, TeamError};
+use team::{SignIns, Team};
 
 /// How long requests in flight may delay a shutdown.
 const SOLO_GRACE: Duration = Duration::from_secs(2);
@@ -48,8 +48,8 @@ pub struct TeamOptions {
     /// If the database is a home's solo log, that home's token. It opens the workspaces of `local`, and no more.
     pub solo_token: Option<String>,
     pub limits: Limits,
-    /// Whether a first sign-in creates that person's organisation.
-    pub open_signup: bool,
+    /// An OpenID Connect provider to sign in with. It needs `public_url`.
+    pub sign_in: Option<SignInOptions>,
     pub tuning: Tuning,
 }
 
@@ -62,7 +62,7 @@ impl TeamOptions {
             public_url: None,
             solo_token: None,
             limits: Limits::default(),
-            open_signup: false,
+            sign_in: None,
             tuning: Tuning::team(),
         }
     }
@@ -80,6 +80,8 @@ pub enum StartError {
     ShortKey(usize),
     #[error("the public URL must start with http:// or https://, and have no credentials, query or fragment")]
     PublicUrl,
+    #[error("cannot set up sign-in: {0}")]
+    SignIn(String),
 }
 
 pub struct Server {
@@ -109,11 +111,13 @@ impl Server {
 
     /// One node of a team's bus. Any number can share a Postgres database.
     pub async fn team(options: TeamOptions) -> Result<Self, StartError> {
-        let TeamOptions { database_url, listen_url, signing_keys, public_url, solo_token, limits, open_signup, tuning } =
+        let TeamOptions { database_url, listen_url, signing_keys, public_url, solo_token, limits, sign_in, tuning } =
             options;
         let public_url = public_url.map(checked_public_url).transpose()?;
-        let team = Team::open(&database_url, listen_url.as_deref(), &signing_keys, limits.quotas, tuning).await?;
-        tracing::info!(public_url, open_signup, "opened the team's log");
+        let sign_ins = sign_in.map(|options| SignIns::new(options, public_url.as_deref())).transpose()?;
+        let mut team = Team::open(&database_url, listen_url.as_deref(), &signing_keys, limits.quotas, tuning).await?;
+        team.sign_ins = sign_ins;
+        tracing::info!(public_url, "opened the team's log");
         tokio::spawn(team.orgs.stopping.clone().run_until_cancelled_owned(team.keys.clone().keep_fresh()));
         let storage = team.orgs.storage.clone();
         Ok(Self { storage, tenancy: Tenancy::of_team(team, solo_token)?, public_url, limits, tuning })

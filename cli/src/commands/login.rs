@@ -1,7 +1,9 @@
 use std::io::{self, IsTerminal};
 
-use datum_checkout::{Git, parse_bus_url};
-use datum_client::{Client, Endpoint, Login, TokenKind, split_invite_link};
+use datum_checkout::{DEFAULT_BUS_URL, Git, parse_bus_url};
+use datum_client::{BrowserSignIn, Client, ClientError, Endpoint, Login, SignInError, TokenKind, split_invite_link};
+use datum_core::OrgId;
+use datum_core::api::SignedIn;
 use datum_hooks::logins::{Logins, bus_name};
 use datum_hooks::text::clean;
 use serde_json::json;
@@ -12,11 +14,12 @@ use crate::app::App;
 use crate::error::CliError;
 
 #[derive(clap::Args)]
-#[command(
-    after_help = "A login gives this machine two tokens: one for its agents, and one for you to administer with. \
+#[command(after_help = "With no link or token, it signs you in through a browser on this machine, if the bus has an \
+    identity provider.\n\n\
+    A login gives this machine two tokens: one for its agents, and one for you to administer with. \
     Neither is ever sent to another URL. In containers and CI, set DATUM_TOKEN and DATUM_BUS_URL instead.\n\n\
-    Example:\n  datum login https://datum.example.com/join/CODE"
-)]
+    Examples:\n  datum login https://datum.example.com/join/CODE\n  \
+    datum login --bus-url https://datum.example.com --org acme")]
 pub struct Args {
     /// A link from `datum invite`
     link: Option<String>,
@@ -26,12 +29,16 @@ pub struct Args {
     /// Your email, if the invite names none. By default it is git's
     #[arg(long, requires = "link")]
     email: Option<String>,
+    /// The organisation to sign in to: the first time, and whenever you are in several
+    #[arg(long, conflicts_with_all = ["link", "token"])]
+    org: Option<OrgId>,
 }
 
 pub fn run(args: Args, app: &App) -> Result<(), CliError> {
     let (runtime, logins) = (account::runtime()?, Logins::new(app.home.clone()));
     // Before anything is used up, since an invite works only once.
     logins.check_writable()?;
+    let mut offers = Vec::new();
     let (bus, login) = match (args.link, args.token) {
         (Some(link), _) => redeem(&link, args.email, app, &runtime)?,
         (None, Some(token)) => {
@@ -41,8 +48,10 @@ pub fn run(args: Args, app: &App) -> Result<(), CliError> {
             (bus, login)
         }
         (None, None) => {
-            let hint = "a member makes a link with `datum invite`, also for themselves on another machine";
-            return Err(CliError::hinted("a login needs an invite's link, or --token", hint));
+            let bus = named_bus(app)?.ok_or_else(|| needs_a_link("; to sign in with a browser, add --bus-url URL"))?;
+            let signed_in = runtime.block_on(sign_in(&bus, args.org))?;
+            offers = signed_in.offers;
+            (bus, signed_in.login)
         }
     };
     let identity = runtime.block_on(datum_client::whoami(&bus, &login.agent.token));
@@ -55,6 +64,9 @@ pub fn run(args: Args, app: &App) -> Result<(), CliError> {
 
     let Login { org, email, name, role, .. } = &login;
     let mut lines = vec![clean(&format!("Logged in to {bus} as {name} <{email}>, {role} of {org}."))];
+    for org in &offers {
+        lines.push(format!("{org} has added or invited your email. If you know them, run `datum login --org {org}`."));
+    }
     if named_bus(app).ok().flatten().is_some_and(|named| named != bus) {
         lines.push(format!("This checkout uses another bus. `datum init --bus-url {bus}` moves it to this one."));
     }
@@ -64,8 +76,45 @@ pub fn run(args: Args, app: &App) -> Result<(), CliError> {
         );
     }
     let administers = logins.load(&bus, TokenKind::Person).is_some();
-    let result = json!({ "url": bus, "org": org, "email": email, "name": name, "role": role, "person": administers });
+    let result = json!({
+        "url": bus, "org": org, "email": email, "name": name, "role": role, "person": administers,
+        "offers": offers,
+    });
     app.print_as(&result, lines.join("\n"))
+}
+
+async fn sign_in(bus: &str, org: Option<OrgId>) -> Result<SignedIn, CliError> {
+    let sign_in = BrowserSignIn::start(bus).await.map_err(|error| match error {
+        SignInError::Client(error) if error.status() == Some(404) => needs_a_link(""),
+        // A solo bus whose station is not running.
+        SignInError::Client(ClientError::Unreachable { .. }) if bus == DEFAULT_BUS_URL => needs_a_link(""),
+        error => explain(error),
+    })?;
+    let url = sign_in.url().to_owned();
+    eprintln!("On a remote shell, use a link from `datum invite` instead. Open this in a browser on this machine:");
+    eprintln!("\n  {url}\n");
+    if io::stderr().is_terminal() {
+        // A text browser returns only when it is closed. If there is none, the printed URL serves.
+        std::thread::spawn(move || webbrowser::open(&url));
+    }
+    sign_in.finish(org, &machine_name()).await.map_err(explain)
+}
+
+fn explain(error: SignInError) -> CliError {
+    match error {
+        SignInError::Client(ClientError::Problem(problem)) if problem.status == 409 => {
+            CliError::hinted(problem.detail, "run `datum login --org NAME`, with one that you know")
+        }
+        SignInError::Client(error) => error.into(),
+        SignInError::OtherBus(_) => CliError::hinted(error, "if that is your team's bus, name it with --bus-url"),
+        SignInError::TimedOut => CliError::hinted(error, "with no browser here, use a link from `datum invite`"),
+        SignInError::Listen(_) | SignInError::Declined(_) => CliError::new(error),
+    }
+}
+
+fn needs_a_link(alternative: &str) -> CliError {
+    let hint = "a member makes a link with `datum invite`, also for themselves on another machine";
+    CliError::hinted("a login needs an invite's link, or --token", format!("{hint}{alternative}"))
 }
 
 fn redeem(link: &str, email: Option<String>, app: &App, runtime: &Runtime) -> Result<(String, Login), CliError> {

@@ -5,7 +5,7 @@ use std::{fmt, io};
 use datum_core::OrgId;
 use datum_core::api::JOIN_PATH;
 use datum_hooks::solo::Lease;
-use datum_server::{Limits, Server, SoloOptions, TeamOptions};
+use datum_server::{Limits, Server, SignInOptions, SoloOptions, TeamOptions};
 use serde::Serialize;
 use tokio::net::TcpListener;
 use tokio::runtime::Runtime;
@@ -52,6 +52,22 @@ pub struct Args {
     public_url: Option<String>,
     #[command(flatten)]
     limits: Option<LimitArgs>,
+    #[command(flatten, next_help_heading = "Signing in")]
+    sign_in: SignInArgs,
+}
+
+#[derive(clap::Args)]
+struct SignInArgs {
+    /// An OpenID Connect provider for `datum login`. Register PUBLIC_URL/sign-in/callback with it
+    #[arg(long, value_name = "URL", requires_all = ["oidc_client_id", "public_url"])]
+    #[arg(env = "DATUM_OIDC_ISSUER", hide_env_values = true)]
+    oidc_issuer: Option<String>,
+    /// The server's client id at the provider. Its secret is read from DATUM_OIDC_CLIENT_SECRET
+    #[arg(long, value_name = "ID", requires = "oidc_issuer", env = "DATUM_OIDC_CLIENT_ID", hide_env_values = true)]
+    oidc_client_id: Option<String>,
+    /// Give anyone who signs in and is in no organisation one of their own
+    #[arg(long, requires = "oidc_issuer")]
+    open_signup: bool,
 }
 
 #[derive(clap::Args, Default)]
@@ -137,8 +153,20 @@ impl Args {
             signing_keys: self.database.signing_keys()?,
             public_url: self.public_url.clone(),
             limits: self.limits.as_ref().map(LimitArgs::resolve).unwrap_or_default(),
+            sign_in: self.sign_in.resolve()?,
             ..TeamOptions::new(database_url)
         })
+    }
+}
+
+impl SignInArgs {
+    fn resolve(&self) -> Result<Option<SignInOptions>, CliError> {
+        let Some((issuer, client_id)) = self.oidc_issuer.clone().zip(self.oidc_client_id.clone()) else {
+            return Ok(None);
+        };
+        let client_secret = std::env::var("DATUM_OIDC_CLIENT_SECRET")
+            .map_err(|_| CliError::hinted("sign-in needs the client's secret", "set DATUM_OIDC_CLIENT_SECRET"))?;
+        Ok(Some(SignInOptions { issuer, client_id, client_secret, open_signup: self.open_signup }))
     }
 }
 

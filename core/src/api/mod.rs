@@ -2,6 +2,7 @@
 
 mod admin;
 mod login;
+mod sign_in;
 mod views;
 
 use serde::{Deserialize, Serialize};
@@ -11,6 +12,7 @@ pub use crate::org::{Email, InviteId, Quotas, Role, TokenId, TokenKind, TokenOri
 use crate::{Author, Command, CommandId, ContractId, Envelope, Refusal, Stamp};
 pub use admin::*;
 pub use login::*;
+pub use sign_in::*;
 pub use views::*;
 
 /// The largest request body that a bus reads.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Email, InviteDigest, InviteId, Quotas, Role, SignIn, TokenId};
+use super::{Email, Entrance, InviteDigest, InviteId, Person, Quotas, Role, TokenId};
 use crate::WorkspaceId;
 use crate::api::{Membership, NewInvite, NewToken};
 
@@ -65,11 +65,6 @@ pub enum Directive {
         id: TokenId,
         life: Duration,
     },
-    /// Creates the organisation, and is refused if it exists.
-    Found {
-        owner: Email,
-        name: String,
-    },
     /// An invite for the first owner, in place of any earlier one from `invited_by`. It creates the organisation if
     /// need be, and does nothing if that has an owner.
     InviteFounder {
@@ -87,9 +82,12 @@ pub enum Directive {
         name: String,
         ids: LoginIds,
     },
-    LinkSignIn {
-        email: Email,
-        sign_in: SignIn,
+    /// Logs in the member whom the identity is linked to, after linking it as far as `entrance` allows.
+    SignIn {
+        person: Person,
+        entrance: Entrance,
+        ids: LoginIds,
+        label: String,
     },
     IssueLogin {
         email: Email,

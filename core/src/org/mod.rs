@@ -5,6 +5,7 @@ mod command;
 mod decide;
 mod event;
 mod names;
+mod person;
 mod state;
 
 use std::time::Duration;
@@ -13,6 +14,7 @@ pub use access::{Permission, Role, TokenKind};
 pub use command::{Directive, LoginIds, OrgCommand, Request};
 pub use event::{Ending, Invite, OrgEvent, Quotas, SignIn, Token, TokenOrigin};
 pub use names::{Email, InviteDigest, InviteId, TokenId};
+pub use person::{Entrance, Person};
 pub use state::{Grant, Member, Org};
 
 const INVITE_LIFE: Duration = Duration::from_hours(7 * 24);

@@ -10,4 +10,5 @@ mod replay;
 mod samples;
 mod scripts;
 mod sessions;
+mod sign_in;
 mod world;

@@ -2,7 +2,9 @@
 
 use datum_core::Projection;
 use datum_core::api::NewToken;
-use datum_core::org::{Directive, InviteDigest, Org, OrgCommand, Quotas, Request, Role, SignIn, TokenKind};
+use datum_core::org::{
+    Directive, Entrance, InviteDigest, Org, OrgCommand, Person, Quotas, Request, Role, SignIn, TokenKind,
+};
 use proptest::option;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -61,7 +63,9 @@ fn command(world: &mut OrgWorld, step: &Step, fresh: &str) -> OrgCommand {
         10 => return directive(bootstrap(name, role, fresh)),
         11 => {
             let sign_in = SignIn { issuer: "https://id.example.com".to_owned(), subject: role.to_string() };
-            return directive(Directive::LinkSignIn { email: email(name), sign_in });
+            let person = Person { sign_in, email: email(name), name: String::new() };
+            let ids = pair(fresh);
+            return directive(Directive::SignIn { person, entrance: Entrance::Chosen, ids, label: String::new() });
         }
         12 => {
             let quotas = Quotas { tokens: step.flag.then_some(4), ..default_quotas };

@@ -1,7 +1,7 @@
 //! Who may join an organisation, and what their tokens can become.
 
 use datum_core::api::{NewToken, split_invite_link};
-use datum_core::org::{Directive, OrgCommand, Permission, Quotas, Request, Role, SignIn, TokenKind};
+use datum_core::org::{Directive, OrgCommand, Permission, Quotas, Request, Role, TokenKind};
 use datum_core::{Projection, Refusal};
 
 use crate::org_world::*;
@@ -165,26 +165,6 @@ fn quotas_count_members_and_each_members_tokens() {
     world.ask("viewer", log_in("one")).unwrap();
     assert!(matches!(world.ask("viewer", log_in("two")), Err(Refusal::OverQuota(_))));
     world.ask("member", log_in("three")).unwrap();
-}
-
-#[test]
-fn an_identity_belongs_to_one_member_and_goes_with_them() {
-    let mut world = OrgWorld::staffed();
-    let sign_in = SignIn { issuer: "https://id.example.com".to_owned(), subject: "7".to_owned() };
-    let link = |name| Directive::LinkSignIn { email: email(name), sign_in: sign_in.clone() };
-    world.direct(link("member")).unwrap();
-    assert_refused(world.direct(link("viewer")), "another member");
-    assert_eq!(world.state.member_signing_in(&sign_in), Some(&email("member")));
-    world.ask("admin", remove("member")).unwrap();
-    assert_eq!(world.state.member_signing_in(&sign_in), None);
-}
-
-#[test]
-fn an_organisation_is_founded_once() {
-    let mut world = OrgWorld::default();
-    let found = |name| Directive::Found { owner: email(name), name: String::new() };
-    world.direct(found("asha")).unwrap();
-    assert_refused(world.direct(found("rita")), "exists already");
 }
 
 #[test]

@@ -12,7 +12,7 @@ use datum_core::api::Problem;
 
 use crate::bus::BusError;
 use crate::storage::StorageError;
-use crate::team::TeamError;
+use crate::team::{SignInError, TeamError};
 
 pub const PROBLEM_JSON: &str = "application/problem+json";
 /// Only a person can make room under a quota, so asking again soon is futile.
@@ -141,6 +141,18 @@ impl From<TeamError> for ApiError {
             TeamError::Unauthorized(_) => Self::plain(StatusCode::UNAUTHORIZED, error.to_string()),
             TeamError::Refused(refusal) => refusal.into(),
             TeamError::Bus(error) => error.into(),
+        }
+    }
+}
+
+impl From<SignInError> for ApiError {
+    fn from(error: SignInError) -> Self {
+        match error {
+            SignInError::Provider(_) => {
+                tracing::warn!("{error}");
+                Self::plain(StatusCode::BAD_GATEWAY, error.to_string())
+            }
+            SignInError::Team(error) => error.into(),
         }
     }
 }

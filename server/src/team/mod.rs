@@ -3,6 +3,7 @@
 mod bearer;
 mod keys;
 mod operator;
+mod sign_in;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -17,6 +18,7 @@ use crate::{StartError, Tuning, fresh_command_id, now, random};
 pub use bearer::Bearer;
 use keys::{Claims, Keys};
 pub use operator::{BOOTSTRAP_LIFE, KeyInfo, Operator};
+pub use sign_in::{SignInError, SignInOptions, SignIns};
 
 /// Long enough for every node to learn of a change to an organisation.
 const PROPAGATION: Duration = Duration::from_secs(1);
@@ -41,6 +43,8 @@ impl From<StorageError> for TeamError {
 pub struct Team {
     pub orgs: Arc<Bus<Org>>,
     pub keys: Arc<Keys>,
+    /// `None` if the bus has no identity provider.
+    pub sign_ins: Option<SignIns>,
     default_quotas: Quotas,
 }
 
@@ -58,7 +62,7 @@ impl Team {
             Some(keys) => keys,
             None => Keys::stored(storage.clone()).await.map_err(StartError::Database)?,
         };
-        Ok(Self { orgs: Bus::start(storage, tuning), keys: Arc::new(keys), default_quotas })
+        Ok(Self { orgs: Bus::start(storage, tuning), keys: Arc::new(keys), sign_ins: None, default_quotas })
     }
 
     /// Logs in a member whose identity the caller has established.
@@ -149,8 +153,13 @@ impl Team {
     }
 
     async fn execute(&self, org: &Arc<HotStream<Org>>, author: Author, command: OrgCommand) -> Result<(), TeamError> {
+        let offered = sign_in::offered_email(&command);
         let mut receipts = self.orgs.submit(org.clone(), vec![Order::new(fresh_command_id(), author, command)]).await?;
-        receipts.pop().and_then(|receipt| receipt.refusal).map_or(Ok(()), |refusal| Err(refusal.into()))
+        receipts.pop().and_then(|receipt| receipt.refusal).map_or(Ok(()), Err)?;
+        if let Some(email) = offered {
+            self.note_offer(&email, &org.key.org).await;
+        }
+        Ok(())
     }
 
     async fn sign(&self, org: &HotStream<Org>, id: &TokenId) -> Result<IssuedToken, TeamError> {

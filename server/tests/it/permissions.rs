@@ -28,6 +28,9 @@ const TABLE: &[(&str, Who)] = &[
     ("GET /readyz", Who::Strangers),
     ("GET /join/{code}", Who::Strangers),
     ("POST /v1/invites/redeem", Who::Strangers),
+    ("POST /sign-in/start", Who::Strangers),
+    ("GET /sign-in/callback", Who::Strangers),
+    ("POST /sign-in/finish", Who::Strangers),
     ("GET /v1/whoami", Who::AnyToken),
     ("POST ORG/login", Who::AnyToken),
     ("POST ORG/renew", Who::AnyToken),
@@ -72,7 +75,7 @@ fn expected_failure(route: &str) -> Option<u16> {
     match route {
         "DELETE ORG" | "DELETE WORKSPACE" => Some(400),
         "POST /v1/invites/redeem" | "GET WORKSPACE/contracts/{contract}" => Some(404),
-        _ => route.starts_with("DELETE").then_some(404),
+        _ => (route.starts_with("DELETE") || route.contains("/sign-in/")).then_some(404),
     }
 }
 
@@ -113,6 +116,8 @@ async fn status(node: &TestBus, route: &str, token: Option<&str>) -> u16 {
     let (method, path) = line.split_once(' ').unwrap();
     let body = match route {
         "POST /v1/invites/redeem" => json!({"code": "acme_0"}),
+        "POST /sign-in/start" => json!({"port": 1024, "challenge": ""}),
+        "POST /sign-in/finish" => json!({"state": "", "code": "", "verifier": "", "label": ""}),
         "POST ORG/login" | "POST ORG/tokens" => json!({"label": "laptop"}),
         "PUT ORG/members/{email}" => json!({"role": "viewer"}),
         "POST WORKSPACE/commands" => json!(decisions(1..=1)),

@@ -7,7 +7,7 @@ use crate::Refusal;
 use crate::api::{Membership, NewInvite};
 use crate::org::{
     Email, Ending, Grant, INVITE_LIFE, Invite, InviteDigest, InviteId, LONGEST_INVITE_LIFE, LoginIds, Member, OrgEvent,
-    Permission, Role, SignIn, TokenOrigin,
+    Permission, Role, TokenOrigin,
 };
 
 /// Short, since its link is printed where a service's log may keep it.
@@ -57,18 +57,6 @@ impl<'a> Draft<'a> {
             return Err(Refusal::Conflict(format!("{leaving} is the last owner; make someone else an owner first")));
         }
         Ok(())
-    }
-
-    pub(super) fn link(&mut self, email: Email, sign_in: SignIn) -> Decided {
-        self.member(&email)?;
-        if sign_in.issuer.contains('\0') || sign_in.subject.contains('\0') {
-            return Err(Refusal::Invalid("the identity holds a NUL character".to_owned()));
-        }
-        match self.state.member_signing_in(&sign_in) {
-            None => self.emit(OrgEvent::SignInLinked { email, sign_in }),
-            Some(linked) if *linked == email => Ok(()),
-            Some(_) => Err(Refusal::Conflict("that identity belongs to another member".to_owned())),
-        }
     }
 
     pub(super) fn create_invite(&mut self, by: &Grant, id: InviteId, digest: InviteDigest, new: NewInvite) -> Decided {

@@ -1,6 +1,7 @@
 //! Turns a command into an organisation's events.
 
 mod members;
+mod sign_in;
 mod tokens;
 
 use std::time::Duration;
@@ -77,16 +78,11 @@ impl Draft<'_> {
                 self.events.extend((!exists).then_some(OrgEvent::OrgCreated));
                 self.invite_founder(id, digest, invited_by)
             }
-            Directive::Found { .. } if exists => Err(Refusal::Conflict("that organisation exists already".to_owned())),
-            Directive::Found { owner, name } => {
-                self.emit(OrgEvent::OrgCreated)?;
-                self.add_member(owner, &name, Role::Owner)
-            }
+            Directive::SignIn { person, entrance, ids, label } => self.sign_in(person, entrance, ids, &label),
             _ if !exists => Err(Refusal::NotFound("there is no such organisation".to_owned())),
             Directive::SetQuotas { quotas } if quotas == self.state.quotas => Ok(()),
             Directive::SetQuotas { quotas } => self.emit(OrgEvent::QuotasSet { quotas }),
             Directive::Redeem { digest, email, name, ids } => self.redeem(&digest, email, &name, ids),
-            Directive::LinkSignIn { email, sign_in } => self.link(email, sign_in),
             Directive::IssueLogin { email, ids, label } => {
                 let role = self.member(&email)?.role;
                 self.log_in(email, role, ids, &label)

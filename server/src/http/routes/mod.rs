@@ -5,6 +5,7 @@ mod login;
 mod members;
 mod organisation;
 mod service;
+mod sign_in;
 mod tokens;
 mod views;
 mod workspaces;
@@ -32,6 +33,7 @@ pub fn router(app: Arc<App>) -> Router {
     let (router, document) = Routes::with_openapi(openapi::Preamble::openapi())
         .merge(service::routes())
         .merge(login::routes())
+        .merge(sign_in::routes())
         .nest("/v1/orgs/{org}", organisation)
         .split_for_parts();
 
