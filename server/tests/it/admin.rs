@@ -53,7 +53,7 @@ async fn a_link_starts_with_the_public_url() {
     assert_refused(redeem(&team.node.url, code, &person("ben")).await, 404, "revoked");
 
     let options = TeamOptions { public_url: Some("bus.example.com".to_owned()), ..team.options.clone() };
-    assert!(matches!(Server::team(options).await, Err(StartError::PublicUrl(_))));
+    assert!(matches!(Server::team(options).await, Err(StartError::PublicUrl)));
 }
 
 #[tokio::test]
