@@ -9,8 +9,8 @@ use std::sync::{Arc, MutexGuard, PoisonError};
 
 use datum_core::Projection;
 use datum_core::api::{BATCH, Receipt};
-use futures_util::FutureExt;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
+use tokio::task::JoinSet;
 
 use super::order::Staged;
 use super::replay::Projected;
@@ -18,6 +18,10 @@ use super::{BusError, HotStream, Order};
 use crate::storage::{Storage, StorageError};
 
 const STREAMS_PER_COMMIT: usize = 256;
+/// A second commit keeps the processors busy while the first waits for the disk.
+const COMMITS_AT_ONCE: usize = 2;
+/// Fewer streams than this are not worth the cost of that second commit.
+const STREAMS_TO_OVERLAP: usize = 16;
 /// A commit takes no further stream once its events pass this size.
 const BYTES_PER_COMMIT: usize = 16 << 20;
 
@@ -48,17 +52,8 @@ pub(super) struct Committer<P: Projection> {
 impl<P: Projection> Committer<P> {
     /// Its task ends when it is dropped.
     pub fn start(storage: Arc<dyn Storage>, places: usize) -> Self {
-        let (turns, mut due) = mpsc::unbounded_channel();
-        tokio::spawn(async move {
-            let mut group = Vec::new();
-            while due.recv_many(&mut group, STREAMS_PER_COMMIT).await > 0 {
-                // A bug that one group trips must not end every later commit.
-                let commit = AssertUnwindSafe(commit_group(&*storage, std::mem::take(&mut group)));
-                if commit.catch_unwind().await.is_err() {
-                    tracing::error!("a commit panicked");
-                }
-            }
-        });
+        let (turns, due) = mpsc::unbounded_channel();
+        tokio::spawn(commit_in_groups(storage, due));
         Self { turns, places: Arc::new(Semaphore::new(places)), places_per_stream: places.div_ceil(4) }
     }
 
@@ -180,7 +175,27 @@ impl<P: Projection> Drop for Turn<P> {
     }
 }
 
-async fn commit_group<P: Projection>(storage: &dyn Storage, turns: Vec<Turn<P>>) {
+async fn commit_in_groups<P: Projection>(storage: Arc<dyn Storage>, mut due: mpsc::UnboundedReceiver<Turn<P>>) {
+    let (mut group, mut commits) = (Vec::new(), JoinSet::new());
+    loop {
+        let room = STREAMS_PER_COMMIT - group.len();
+        tokio::select! {
+            biased;
+            received = due.recv_many(&mut group, room), if room > 0 => if received == 0 {
+                return;
+            },
+            Some(ended) = commits.join_next() => if ended.is_err_and(|error| error.is_panic()) {
+                tracing::error!("a commit panicked");
+            },
+        }
+        let enough = if commits.is_empty() { 1 } else { STREAMS_TO_OVERLAP };
+        if group.len() >= enough && commits.len() < COMMITS_AT_ONCE {
+            commits.spawn(commit_group(storage.clone(), std::mem::take(&mut group)));
+        }
+    }
+}
+
+async fn commit_group<P: Projection>(storage: Arc<dyn Storage>, turns: Vec<Turn<P>>) {
     let (mut group, mut bytes) = (Vec::with_capacity(turns.len()), 0);
     for mut turn in turns {
         if bytes > BYTES_PER_COMMIT {

@@ -5,7 +5,7 @@
 use std::error::Error;
 use std::time::Duration;
 
-use deadpool_postgres::{Manager, Object, Pool, PoolError, Runtime};
+use deadpool_postgres::{Manager, Object, Pool, PoolError, QueueMode, Runtime};
 use tokio::time::timeout;
 use tokio_postgres::Row;
 use tokio_postgres::types::{ToSql, Type};
@@ -34,6 +34,8 @@ pub struct Connections(Pool);
 impl Connections {
     pub fn new(Target { config, tls }: Target) -> Result<Self> {
         let pool = Pool::builder(Manager::new(config, tls)).max_size(POOL_SIZE).runtime(Runtime::Tokio1);
+        // The connection that was used last has its server process in the processor's caches.
+        let pool = pool.queue_mode(QueueMode::Lifo);
         Ok(Self(pool.wait_timeout(Some(POOL_WAIT)).create_timeout(Some(2 * POOL_WAIT)).build()?))
     }
 
