@@ -21,7 +21,9 @@ mod workspace;
 pub use change::{Change, ChangeId, ChangeKey, ChangeKind};
 pub use command::{Caller, Command, Landing, Offer, Refusal};
 pub use decide::decide;
-pub use event::{Author, Claim, Decision, Denial, Envelope, Event, FORMAT, Place, Stamp, Versions, Waiver, WithdrawalCause};
+pub use event::{
+    Author, Claim, Decision, Denial, Envelope, Event, FORMAT, Place, Stamp, Versions, Waiver, WithdrawalCause,
+};
 pub use holder::Holder;
 pub use ids::{CloneId, CommandId, CommitId, InvalidId, LogId, OrgId, SessionId, StreamKey, WorkspaceId, digest};
 pub use org::Role;

@@ -66,6 +66,12 @@ impl Control {
         let _ = self.send::<()>(&Request::Reconnect);
     }
 
+    /// Takes this machine's changes off `bus`, before its login there goes.
+    pub fn depart(&self, bus: &str) -> Result<(), Failure> {
+        self.up()?;
+        self.send(&Request::Depart(bus.to_owned()))
+    }
+
     /// Undoes `leave`, and returns once the checkout is scanned.
     pub fn join(&self, context: &Context) -> Result<Overview, Failure> {
         self.call(context, Call::Join)

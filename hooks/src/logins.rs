@@ -25,7 +25,7 @@ pub fn bus_name(url: &Url) -> String {
 }
 
 /// A login given by the environment. Its URL must come from there too, as a repository could name any.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Supplied {
     pub bus: String,
     pub token: String,

@@ -32,6 +32,8 @@ pub(crate) enum Request {
     YieldLog,
     /// Says that the solo bus has moved, or that a login has gone.
     Reconnect,
+    /// Says that the login to this bus is about to go.
+    Depart(String),
     Call(Context, Call),
     /// The agent's payload follows. Answered with what the hook is to print.
     Hook(HookRun),

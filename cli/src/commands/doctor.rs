@@ -108,17 +108,20 @@ fn check_bus(app: &App, Overview { bus_url, bus_kind, link, .. }: &Overview, con
             None => Finding::ok("bus", format!("the bus at {bus_url} is reachable")),
         };
     }
-    let has_login = context.login.is_some() || Logins::new(app.home.clone()).load(bus_url, TokenKind::Agent).is_some();
-    let is_team = *bus_kind == BusKind::Team || link.problem.as_ref().is_some_and(|it| it.contains("datum login"));
-    let fix = if link.needs_login || (is_team && !has_login) {
-        "datum login".to_owned()
-    } else if !is_team {
-        RESTART.to_owned()
-    } else {
-        format!("curl {}", quoted(Path::new(&format!("{bus_url}/readyz"))))
-    };
     let cause = link.problem.as_deref().unwrap_or("it has not answered yet");
-    let message = format!("the bus at {bus_url} is away, so only what this machine knows is fenced: {cause}");
+    let has_login = Logins::new(app.home.clone()).load(bus_url, TokenKind::Agent).is_some();
+    let fix = match link.refused_with {
+        _ if cause.contains("`datum init`") => "datum init".to_owned(),
+        _ if context.login.is_some() => "datum whoami".to_owned(),
+        Some(401) => "datum login".to_owned(),
+        Some(429) => "datum admin org".to_owned(),
+        Some(_) => "datum whoami".to_owned(),
+        None if has_login => format!("curl {}", quoted(Path::new(&format!("{bus_url}/readyz")))),
+        None if *bus_kind == BusKind::Team || cause.contains("`datum login`") => "datum login".to_owned(),
+        None => RESTART.to_owned(),
+    };
+    let state = if link.refused_with.is_some() { "turns this machine away" } else { "is away" };
+    let message = format!("the bus at {bus_url} {state}, so only what this machine knows is fenced: {cause}");
     Finding::problem("bus", message, fix)
 }
 

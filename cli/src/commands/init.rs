@@ -20,6 +20,8 @@ struct Joined {
     changes: FileChanges,
     workspace: WorkspaceId,
     contracts: usize,
+    /// Why nothing reaches the bus yet.
+    bus_problem: Option<String>,
     /// Watched files that could not be read.
     unread: Vec<String>,
     /// What still keeps the hooks from running.
@@ -48,6 +50,7 @@ pub fn run(_: Args, app: &App) -> Result<(), CliError> {
         changes: FileChanges { root: location.root, touched },
         workspace: overview.workspace,
         contracts: overview.surface.contracts.len(),
+        bus_problem: overview.link.problem,
         unread: overview.problems,
         problems,
     })
@@ -61,6 +64,7 @@ impl Display for Joined {
         if self.changes.touched.iter().any(|file| file.path.ends_with(datum_checkout::PROJECT_FILE)) {
             writeln!(out, "Commit datum.json and .claude/settings.json, then start a new Claude Code session.")?;
         }
+        self.bus_problem.iter().try_for_each(|problem| writeln!(out, "warning: nothing is shared yet: {problem}"))?;
         self.unread.iter().try_for_each(|file| writeln!(out, "warning: {file}"))?;
         self.problems.iter().try_for_each(|problem| writeln!(out, "{problem}"))
     }

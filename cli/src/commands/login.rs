@@ -4,7 +4,7 @@ use datum_checkout::{DEFAULT_BUS_URL, Git, parse_bus_url};
 use datum_client::{BrowserSignIn, Client, ClientError, Endpoint, Login, SignInError, TokenKind, split_invite_link};
 use datum_core::OrgId;
 use datum_core::api::SignedIn;
-use datum_hooks::logins::{Logins, bus_name};
+use datum_hooks::logins::{Credential, Logins, bus_name};
 use datum_hooks::text::clean;
 use serde_json::json;
 use tokio::runtime::Runtime;
@@ -55,6 +55,15 @@ pub fn run(args: Args, app: &App) -> Result<(), CliError> {
         }
     };
     let identity = runtime.block_on(datum_client::whoami(&bus, &login.agent.token));
+    let earlier = logins.load(&bus, TokenKind::Agent);
+    let replaced = earlier.as_ref().filter(|it| it.org != login.org || it.subject.email != login.email.as_str());
+    if replaced.is_some() {
+        // The new login is already made, so it is stored whatever becomes of the old one.
+        let _ = app.control().depart(&bus);
+    }
+    if let Some(client) = earlier.as_ref().and_then(|earlier| Client::new(earlier.endpoint()).ok()) {
+        let _ = runtime.block_on(client.logout());
+    }
     logins.store(&bus, &login, identity.map_or(true, |identity| identity.renewable))?;
     // A new station, so that it also takes on the proxy and certificate settings that worked here.
     let control = app.control();
@@ -64,6 +73,9 @@ pub fn run(args: Args, app: &App) -> Result<(), CliError> {
 
     let Login { org, email, name, role, .. } = &login;
     let mut lines = vec![clean(&format!("Logged in to {bus} as {name} <{email}>, {role} of {org}."))];
+    if let Some(Credential { org: old, .. }) = replaced.filter(|earlier| earlier.org != *org) {
+        lines.push(format!("This replaces the login to {old}. Its clones send nothing until `datum init` moves them."));
+    }
     for org in &offers {
         lines.push(format!("{org} has added or invited your email. If you know them, run `datum login --org {org}`."));
     }
@@ -137,7 +149,11 @@ fn redeem(link: &str, email: Option<String>, app: &App, runtime: &Runtime) -> Re
 }
 
 fn exchange(bus: &str, token: String, runtime: &Runtime) -> Result<Login, CliError> {
-    let org = runtime.block_on(datum_client::whoami(bus, &token))?.org;
+    let identity = runtime.block_on(datum_client::whoami(bus, &token)).map_err(|error| match error.status() {
+        Some(401) => CliError::hinted(error, "get a new token; `datum admin token` needs the nodes' signing keys"),
+        _ => error.into(),
+    });
+    let org = identity?.org;
     let client = Client::new(Endpoint { url: bus.to_owned(), org, token })?;
     Ok(runtime.block_on(client.login(&machine_name()))?)
 }

@@ -9,6 +9,7 @@ use crate::error::CliError;
 pub fn run(app: &App) -> Result<(), CliError> {
     let (bus, logins) = (chosen_bus(app)?, Logins::new(app.home.clone()));
     let credential = logins.load(&bus, TokenKind::Agent).ok_or_else(|| account::not_logged_in(&bus))?;
+    app.control().depart(&bus)?;
     let revoked = account::runtime()?.block_on(Client::new(credential.endpoint())?.logout());
     logins.forget(&bus)?;
     app.control().reconnect();

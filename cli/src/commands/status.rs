@@ -94,7 +94,9 @@ impl Status {
         table.row([&"You", &format_args!("{name} <{email}> on {branch}")]);
         table.row([&"Fence", &self.fence]);
         table.row([&"Bus", &self.bus]);
-        self.bus.link.problem.iter().for_each(|problem| table.row([&"", problem]));
+        for line in self.bus.link.problem.iter().flat_map(|problem| textwrap::wrap(problem, WIDTH - 20)).take(2) {
+            table.row([&"", &line]);
+        }
         match self.problems.as_slice() {
             [] => {}
             [only] => table.row([&"Problem", only]),
@@ -140,7 +142,12 @@ impl fmt::Display for Fence {
 impl fmt::Display for Bus {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let LinkStatus { connected, lag, lost_at, outbox, waiting_since, .. } = self.link;
-        write!(f, "{} at {}", if connected { "reachable" } else { "unreachable" }, self.url)?;
+        let state = match (connected, self.link.refused_with) {
+            (true, _) => "reachable",
+            (false, Some(_)) => "turning this machine away",
+            (false, None) => "unreachable",
+        };
+        write!(f, "{state} at {}", self.url)?;
         match (connected, lost_at) {
             (true, _) if lag == 0 => write!(f, ", no lag")?,
             (true, _) => write!(f, ", {} behind", count(lag as usize, "event"))?,

@@ -156,3 +156,27 @@ fn only_the_latest_link_makes_an_owner() -> Result {
     assert_eq!(json(&guest, &guest.root, &["login", link, "--email", "asha@example.com"])?["role"], "owner");
     Ok(())
 }
+
+#[test]
+fn an_operators_mistyped_path_makes_no_database() -> Result {
+    let host = machine()?;
+    let error = failure(&host, &host.root, &["admin", "db", "orgs", "--database-url", "sqlite:typo.sqlite"])?;
+    assert!(error.contains("no database at typo.sqlite") && !host.root.join("typo.sqlite").exists(), "{error}");
+    Ok(())
+}
+
+#[test]
+fn a_host_whose_login_has_another_email_can_still_undo_a_solo_change() -> Result {
+    let mut host = machine()?;
+    let origin = shop(&host)?;
+    let checkout = host.checkout(&origin, "asha")?;
+    Agent::start(&host, &checkout)?.write(RENAME_PATH, RENAME)?;
+    let node = Node::start(&host, &["--team"])?;
+    host.env.insert("DATUM_BUS_URL", node.url.clone().into());
+    host.datum(&checkout, &["login", node.banner["owner_link"].as_str().unwrap(), "--email", "asha@work.example"])?;
+    Agent::start(&host, &checkout)?.write(RENAME_PATH, "ALTER TABLE users DROP COLUMN name;\n")?;
+    eventually("only the new change is pending", || {
+        let pending = host.datum(&checkout, &["registry", "--pending"])?;
+        Ok(pending.contains("name was dropped") && !pending.contains("contact_email"))
+    })
+}

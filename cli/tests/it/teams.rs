@@ -131,6 +131,7 @@ fn a_viewer_is_fenced_and_nothing_piles_up() -> Result {
     assert_mentions(&vic.datum(&["status"])?, &["reachable", "outbox empty"]);
     vic.write("db/migrations/0003_carts.sql", "CREATE TABLE carts (id int);")?;
     assert_mentions(&vic.datum(&["status"])?, &["changes are not shared"]);
+    assert_mentions(&vic.write("src/find.ts", STALE)?.text(), &["run `datum leave`"]);
     assert_mentions(&failure(&other, &vic.checkout, &["decide", "Anything"])?, &["refused"]);
     Ok(())
 }
@@ -171,4 +172,81 @@ fn an_admin_withdraws_anothers_change_and_a_member_cannot() -> Result {
     assert_mentions(&failure(&other, &ben.checkout, &force)?, &["only asha or an admin"]);
     assert_mentions(&third.datum(&ada, &force)?, &["Withdrawn"]);
     eventually("the fence lifts", || Ok(!is_fenced(&ben)?))
+}
+
+#[test]
+fn a_login_to_another_organisation_gets_nothing_of_a_clone_until_init_moves_it() -> Result {
+    let team = Team::start()?;
+    let machine = team.machine("asha", "member")?;
+    let (asha, _) = after_rename(&machine)?;
+    machine.datum(&machine.root, &["login", "--token", &team.token("rival", "asha", "owner")?])?;
+    assert_eq!(json(&machine, &asha.checkout, &["decide", "Meant for acme"])?["delivered"], false);
+    assert_mentions(&asha.datum(&["status"])?, &["belongs to acme"]);
+    assert!(!machine.datum(&machine.root, &["admin", "audit"])?.contains("users"));
+
+    asha.datum(&["init"])?;
+    let audit = machine.datum(&machine.root, &["admin", "audit"])?;
+    assert!(audit.contains("contact_email") && !audit.contains("Meant for acme"), "{audit}");
+    Ok(())
+}
+
+#[test]
+fn a_supplied_token_serves_only_its_own_caller() -> Result {
+    let team = Team::start()?;
+    let machine = team.machine("asha", "member")?;
+    let asha = machine.agent(&shop(&machine)?, "asha")?;
+    let rival = team.token("rival", "rita", "owner")?;
+    let with_token = |token: &str, args: &[&str]| {
+        Run::of(machine.command(&asha.checkout, "datum").args(args).env("DATUM_TOKEN", token))?.success()
+    };
+    assert_mentions(&with_token("junk", &["init"])?, &["nothing is shared yet", "DATUM_TOKEN"]);
+    with_token(&rival, &["status"])?;
+    assert_eq!(json(&machine, &asha.checkout, &["decide", "Meant for acme"])?["delivered"], true);
+    assert_mentions(&asha.datum(&["log"])?, &["Meant for acme"]);
+    assert!(!with_token(&rival, &["admin", "audit"])?.contains("Meant for acme"));
+    Ok(())
+}
+
+#[test]
+fn a_clone_that_changes_hands_goes_on_publishing_and_its_old_changes_can_be_undone() -> Result {
+    let team = Team::start()?;
+    let (one, other) = (team.machine("asha", "member")?, team.machine("ben", "owner")?);
+    let origin = shop(&one)?;
+    let (asha, ben) = (one.agent(&origin, "asha")?, other.agent(&origin, "ben")?);
+    asha.write(RENAME_PATH, RENAME)?;
+    one.datum(&one.root, &["login", "--token", &team.token(ORG, "asha.k", "member")?])?;
+    asha.write(RENAME_PATH, "ALTER TABLE users DROP COLUMN name;\n")?;
+    ben.datum(&["sync"])?;
+    assert!(!is_fenced(&ben)? && ben.write("src/name.ts", &STALE.replace("email", "name"))?.denied);
+    Ok(())
+}
+
+#[test]
+fn a_running_session_hears_once_that_its_login_is_revoked() -> Result {
+    let team = Team::start()?;
+    let (owner, machine) = (team.machine("olga", "owner")?, team.machine("ben", "member")?);
+    let ben = machine.agent(&shop(&machine)?, "ben")?;
+    owner.datum(&owner.root, &["admin", "members", "remove", "ben@example.com"])?;
+    eventually("ben is told", || Ok(ben.write("src/tax.ts", "")?.warnings.concat().contains("401")))?;
+    assert!(ben.write("src/tax.ts", "")?.is_silent());
+    Ok(())
+}
+
+#[test]
+fn a_station_connects_under_the_smallest_rate_quota() -> Result {
+    let team = Team::start()?;
+    let machine = team.machine("asha", "member")?;
+    team.host.datum(&team.host.root, &["admin", "db", "quotas", ORG, "rate=1"])?;
+    let checkout = machine.repository("shop", "asha")?;
+    eventually("it connects", || Ok(json(&machine, &checkout, &["status"])?["bus"]["connected"] == true))
+}
+
+#[test]
+fn a_second_login_revokes_the_first() -> Result {
+    let team = Team::start()?;
+    let machine = team.machine("asha", "member")?;
+    let first = stored(&login_file(&machine, "person.json")?)?["token"]["token"].as_str().map(str::to_owned);
+    machine.datum(&machine.root, &["login", "--token", &team.token(ORG, "asha", "member")?])?;
+    assert_mentions(&failure(&machine, &machine.root, &["login", "--token", &first.unwrap_or_default()])?, &["401"]);
+    Ok(())
 }

@@ -27,6 +27,7 @@ const FIRST_RETRY: Duration = Duration::from_millis(50);
 const SLOWEST_RETRY: Duration = Duration::from_secs(2);
 /// A bus that refuses the token will go on doing so until someone acts.
 const REFUSED_RETRY: Duration = Duration::from_secs(30);
+const THROTTLED_TRIES: usize = 10;
 /// A limit may be lifted sooner than the bus said.
 const LONGEST_HOLD: Duration = Duration::from_secs(60);
 /// An attempt that fails within this was refused, not ignored.
@@ -71,7 +72,8 @@ pub(super) async fn stay_connected(shared: Arc<Shared>, locate: Locate) {
             },
             problem: Some(ended.to_string()),
             lost_at: if was_connected { Some(SystemTime::now().into()) } else { lost_at },
-            needs_login: status == Some(401),
+            refused_with: status.filter(|status| matches!(status, 401 | 403 | 404 | 429)),
+            is_read_only: false,
         };
         set_link(&shared, &restarts, link);
         let least = if matches!(status, Some(401 | 403 | 404)) { REFUSED_RETRY } else { asked_for.unwrap_or_default() };
@@ -117,7 +119,15 @@ impl Connection<'_> {
             inner.mirror.forget_receipts();
             inner.mirror.last_ticket()
         });
-        let log = self.client.pin_log(workspace).await?;
+        let log = {
+            let pinned = || async {
+                let mut client = self.client.clone();
+                client.pin_log(workspace).await.map(|log| (client, log))
+            };
+            let (client, log) = self.patiently(pinned).await?;
+            self.client = client;
+            log
+        };
         // First, since only receipts tell which reports the bus's state already holds.
         // A bus that takes no reports for now can still be followed.
         let held = loop {
@@ -130,8 +140,13 @@ impl Connection<'_> {
         };
         let seq = self.align(log).await?;
 
-        let stream = self.client.follow(workspace, seq).await?;
-        set_link(self.shared, &self.restarts, Link { phase: Phase::Connected(self.client.clone()), ..Link::default() });
+        let stream = self.patiently(|| self.client.follow(workspace, seq)).await?;
+        let is_read_only = self.shared.lock().link.is_read_only;
+        set_link(
+            self.shared,
+            &self.restarts,
+            Link { phase: Phase::Connected(self.client.clone()), is_read_only, ..Link::default() },
+        );
         self.shared.on_connect.get().inspect(|connected| connected());
         tokio::select! {
             ended = self.apply_events(stream) => ended,
@@ -144,14 +159,14 @@ impl Connection<'_> {
     /// A replica that is behind takes the whole state. That costs the same however long it was away,
     /// and is right even if the log was restored from a backup and has grown again since.
     async fn align(&self, log: LogId) -> Result<u64, ClientError> {
-        let head = self.client.stamped_head(&self.shared.workspace).await?;
+        let head = self.patiently(|| self.client.stamped_head(&self.shared.workspace)).await?;
         let own = {
             let mirror = &self.shared.lock().mirror;
             (mirror.log.as_ref() == Some(&log)).then(|| mirror.confirmed().clone())
         };
         let state = match own {
             Some(own) if own.seq == head.seq && own.stamp == head.stamp => own,
-            own => match self.client.state(&self.shared.workspace).await {
+            own => match self.patiently(|| self.client.state(&self.shared.workspace)).await {
                 // A later release's state may be unreadable as a whole, while its events can be skipped singly.
                 Err(ClientError::Malformed(_)) => own.filter(|own| own.seq < head.seq).unwrap_or_default(),
                 state => state?,
@@ -207,6 +222,22 @@ impl Connection<'_> {
         }
     }
 
+    /// Repeats only the step that was throttled. Starting over could use up a small quota every time.
+    async fn patiently<T, F>(&self, step: impl Fn() -> F) -> Result<T, ClientError>
+    where
+        F: Future<Output = Result<T, ClientError>>,
+    {
+        for _ in 0..THROTTLED_TRIES {
+            match step().await {
+                Err(error) if error.retry_after().is_some_and(|delay| delay <= SLOWEST_RETRY) => {
+                    self.hold_back(error).await?;
+                }
+                outcome => return outcome,
+            }
+        }
+        step().await
+    }
+
     /// Waits as long as a bus asks that is past a limit. Any other error ends the connection.
     async fn hold_back(&self, error: ClientError) -> Result<(), ClientError> {
         let Some(delay) = error.retry_after() else { return Err(error) };
@@ -239,6 +270,7 @@ impl Connection<'_> {
                 // A viewer's reports can never be taken, and would pile up for ever.
                 Err(error) if error.status() == Some(403) => {
                     tracing::debug!(%error, "dropping reports that this token may not make");
+                    self.shared.lock().link.is_read_only = true;
                     let answers =
                         tickets.iter().map(|&ticket| Answer { ticket, seq: 0, refusal: Some(error.to_string()) });
                     self.shared.update(|inner| inner.mirror.record(answers));

@@ -20,8 +20,10 @@ pub struct LinkStatus {
     pub lag: u64,
     /// While the bus is away: when the replica last followed it, if it has since it was opened.
     pub lost_at: Option<Timestamp>,
-    /// The bus refuses the token.
-    pub needs_login: bool,
+    /// If the bus is there but turns the replica away: 401, 403, 404 or 429.
+    pub refused_with: Option<u16>,
+    /// On this connection, the bus has refused reports because the token may only read.
+    pub is_read_only: bool,
 }
 
 #[derive(Default)]
@@ -29,7 +31,8 @@ pub(super) struct Link {
     pub phase: Phase,
     pub problem: Option<String>,
     pub lost_at: Option<Timestamp>,
-    pub needs_login: bool,
+    pub refused_with: Option<u16>,
+    pub is_read_only: bool,
 }
 
 #[derive(Default)]

@@ -115,7 +115,8 @@ impl Replica {
             waiting_since: inner.mirror.oldest_unanswered(),
             lag: inner.mirror.known_head.saturating_sub(inner.mirror.confirmed().seq),
             lost_at: inner.link.lost_at,
-            needs_login: inner.link.needs_login,
+            refused_with: inner.link.refused_with,
+            is_read_only: inner.link.is_read_only,
         }
     }
 

@@ -121,7 +121,7 @@ impl EventQuery {
     }
 
     pub fn page_size(&self) -> usize {
-        self.limit.unwrap_or(DEFAULT_PAGE).min(LARGEST_PAGE)
+        self.limit.unwrap_or(DEFAULT_PAGE).clamp(1, LARGEST_PAGE)
     }
 }
 

@@ -8,10 +8,14 @@ use datum_client::Ticket;
 use datum_core::{Author, CloneId, Command, Holder, Offer, WorkspaceId};
 use serde::{Deserialize, Serialize};
 
+use super::clones::fresh_id;
+use super::keyring::Tenant;
 use super::link::Link;
 use super::site::Site;
 use super::{Station, lock};
 use crate::api::Failure;
+use crate::logins::bus_name;
+use crate::solo;
 
 /// Enough to speak for a clone without reading it.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -24,13 +28,44 @@ pub(super) struct Berth {
     is_provisional: bool,
 }
 
+impl Berth {
+    pub fn is_on(&self, bus: &str) -> bool {
+        parse_bus_url(&self.bus_url).is_ok_and(|url| bus_name(&url) == bus)
+    }
+}
+
 impl Station {
     pub(super) fn link_at(&self, berth: &Berth) -> Result<Arc<Link>, Failure> {
-        self.link(&parse_bus_url(&berth.bus_url).map_err(Failure::new)?, &berth.workspace)
+        let url = parse_bus_url(&berth.bus_url).map_err(Failure::new)?;
+        let tenant = lock(&self.clone_at(&berth.common_dir)).bind(self.keyring.tenant(&url, None))?;
+        self.link(tenant, &url, &berth.workspace)
+    }
+
+    /// The bus lets nobody speak for another's clone, so one that has changed hands starts again under a new id.
+    pub(super) fn shed_anothers_id(&self, site: &mut Site) -> Result<(), Failure> {
+        let Some(subject) = self.keyring.subject(&site.link.tenant) else { return Ok(()) };
+        let view = site.link.replica.view();
+        let holding = view.holders.iter().filter(|(holder, _)| site.owns(holder)).filter_map(|(_, it)| it.by.as_ref());
+        let working = view.sessions.values().filter(|session| site.owns(&session.holder)).map(|it| &it.author);
+        if holding.chain(working).all(|owner| owner.is_same_person(&subject)) {
+            return Ok(());
+        }
+        // If this is the home's own log, its token can still let go of what the clone held before the login.
+        if solo::served(&self.home).is_some() {
+            let own = self.link(Tenant::Solo, &site.link.url(), &site.link.workspace)?;
+            own.release(&site.clone_id, &site.checkout.author)?;
+        }
+        site.clone_id = fresh_id();
+        let mut clone = lock(&site.clone);
+        clone.edit().id = site.clone_id.clone();
+        clone.save()
     }
 
     /// Records the site's berth. If its workspace has just got its lasting name, what it knew goes along.
     pub(super) fn moor(&self, site: &Site) -> Result<(), Failure> {
+        if matches!(site.link.tenant, Tenant::Token(_)) {
+            return Ok(());
+        }
         let berth = Berth {
             common_dir: site.checkout.location.common_dir.clone(),
             author: site.checkout.author.clone(),
@@ -44,7 +79,7 @@ impl Station {
         }
         if let Some(last) = last.filter(|last| last.is_provisional && last.workspace != berth.workspace) {
             let old = self.link_at(&last)?;
-            if old.team_bus == site.link.team_bus {
+            if old.tenant == site.link.tenant {
                 carry_over(&old, site)?;
             }
             old.release(&site.clone_id, &last.author)?;

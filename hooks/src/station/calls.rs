@@ -11,7 +11,9 @@ use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::draft::Draft;
+use super::keyring::Tenant;
 use super::publish::Scan;
+use super::site::Overrides;
 use super::subject::changes_named;
 use super::visit::Visit;
 use super::{Station, lock};
@@ -38,16 +40,18 @@ impl Station {
             let clone = self.clone_at(&location.common_dir);
             let mut clone = lock(&clone);
             clone.edit().left = matches!(call, Call::Leave);
+            if matches!(call, Call::Join) {
+                clone.edit().orgs.retain(|bus, org| self.keyring.login(bus).is_none_or(|login| login.org == *org));
+            }
             clone.save()?;
         }
-        self.take_login(context.login.as_ref());
-        let bus_url = context.bus_url.as_deref();
-        let (link, is_synced) = self.synced_link(&location, bus_url, BUS_WAIT)?;
-        let endpoint = self.keyring.locate(&link.url());
+        let overrides = &Overrides::new(&context.bus_url, &context.login);
+        let (link, is_synced) = self.synced_link(&location, overrides, BUS_WAIT)?;
+        let endpoint = self.keyring.locate(&link.tenant, &link.url());
         let id = context.conversation.clone().filter(|id| !id.is_empty()).unwrap_or_else(|| TERMINAL.to_owned());
         let conversation = self.conversation(&id);
         let mut conversation = lock(&conversation);
-        let pending = self.at_site(&location, bus_url, Scan::IfMoved, |site| {
+        let pending = self.at_site(&location, overrides, Scan::IfMoved, |site| {
             let visit = Visit::new(site, &mut conversation, "");
             Caller { visit, cwd: &context.cwd, is_synced, endpoint }.answer(call)
         });
@@ -113,7 +117,7 @@ impl Caller<'_> {
             workspace: site.link.workspace.clone(),
             root: site.root().to_owned(),
             author: site.author(),
-            bus_kind: if site.link.team_bus.is_some() { BusKind::Team } else { BusKind::Solo },
+            bus_kind: if site.link.tenant == Tenant::Solo { BusKind::Solo } else { BusKind::Team },
             holder: self.visit.holder.clone(),
             session: self.visit.session.clone(),
             synced_version: self.synced_version(),

@@ -1,87 +1,110 @@
-//! Which bus a URL means on this machine, and the token that opens it. Only agents' tokens are loaded.
+//! Which log a caller means by a URL, and the token that opens it. Only agents' tokens are loaded.
 
 use std::collections::HashMap;
 use std::sync::Mutex;
 
 use datum_client::{Endpoint, TokenKind};
-use datum_core::Author;
+use datum_core::{Author, OrgId, digest};
 use tokio::runtime::Handle;
 use url::Url;
 
-use super::bus::SoloBus;
+use super::bus::{SoloBus, needs_login};
 use super::lock;
 use crate::Home;
 use crate::api::Failure;
-use crate::logins::{Logins, Supplied, bus_name};
+use crate::logins::{Credential, Logins, Supplied, bus_name};
 use crate::solo::{self, Host};
+
+/// Whose log events go to. Each has replicas and outboxes of its own, so none gets what was meant for another.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Tenant {
+    /// The home's one solo log, whatever its port.
+    Solo,
+    /// By the stored login. With no organisation there has been none yet, and nothing is sent.
+    Login { bus: String, org: Option<OrgId> },
+    /// By a caller's `DATUM_TOKEN`, which serves no other caller.
+    Token(Supplied),
+}
+
+impl Tenant {
+    pub fn folder(&self) -> String {
+        match self {
+            Self::Solo => "solo".to_owned(),
+            Self::Login { bus, org } => digest([bus.as_str(), org.as_ref().map_or("", OrgId::as_str)]),
+            Self::Token(Supplied { bus, token }) => digest([bus.as_str(), "token", token]),
+        }
+    }
+
+    pub fn is_login_to(&self, named: &str) -> bool {
+        matches!(self, Self::Login { bus, .. } if bus == named)
+    }
+}
 
 pub(super) struct Keyring {
     pub solo: SoloBus,
     logins: Logins,
     runtime: Handle,
     /// By bus, read on first use.
-    keys: Mutex<HashMap<String, Key>>,
-}
-
-#[derive(Clone)]
-enum Key {
-    Missing,
-    /// From the environment. Only the bus can say whose it is.
-    Unidentified(String),
-    Known(Endpoint, Author),
+    stored: Mutex<HashMap<String, Option<Credential>>>,
+    /// Whose each supplied token is, once the bus has said.
+    identified: Mutex<HashMap<Supplied, Author>>,
 }
 
 impl Keyring {
     pub fn new(home: Home, host: Host, runtime: Handle) -> Self {
         let solo = SoloBus::new(home.clone(), host, runtime.clone());
-        Self { solo, logins: Logins::new(home), runtime, keys: Mutex::default() }
+        Self { solo, logins: Logins::new(home), runtime, stored: Mutex::default(), identified: Mutex::default() }
     }
 
-    /// `None` for the solo bus, which is any loopback URL with no login.
-    pub fn team_bus(&self, url: &Url) -> Option<String> {
+    pub fn tenant(&self, url: &Url, supplied: Option<&Supplied>) -> Tenant {
         let bus = bus_name(url);
-        (solo::address(url).is_none() || !matches!(self.key(&bus), Key::Missing)).then_some(bus)
-    }
-
-    /// The author that a team bus gives this machine's events, whatever git says.
-    pub fn subject(&self, bus: &str) -> Option<Author> {
-        match self.key(bus) {
-            Key::Known(_, subject) => Some(subject),
-            _ => None,
+        if let Some(supplied) = supplied.filter(|supplied| supplied.bus == bus) {
+            return Tenant::Token(supplied.clone());
+        }
+        match self.login(&bus) {
+            None if solo::address(url).is_some() => Tenant::Solo,
+            login => Tenant::Login { bus, org: login.map(|login| login.org) },
         }
     }
 
-    /// Where to send events for a checkout whose bus is `url`. It blocks.
-    pub fn locate(&self, url: &Url) -> Result<Endpoint, Failure> {
-        let bus = bus_name(url);
-        match self.key(&bus) {
-            Key::Missing => self.solo.locate(url),
-            Key::Known(endpoint, _) => Ok(endpoint),
-            Key::Unidentified(token) => {
-                let identity = self.runtime.block_on(datum_client::whoami(&bus, &token));
+    /// The author that a team bus gives this machine's events, whatever git says.
+    pub fn subject(&self, tenant: &Tenant) -> Option<Author> {
+        match tenant {
+            Tenant::Solo => None,
+            Tenant::Login { bus, .. } => self.login(bus).map(|login| login.subject),
+            Tenant::Token(supplied) => lock(&self.identified).get(supplied).cloned(),
+        }
+    }
+
+    /// Where to send the tenant's events. `url` is as a checkout spells it. It blocks.
+    pub fn locate(&self, tenant: &Tenant, url: &Url) -> Result<Endpoint, Failure> {
+        match tenant {
+            Tenant::Solo if self.login(&bus_name(url)).is_some() => self.solo.locate_anywhere(),
+            Tenant::Solo => self.solo.locate(url),
+            Tenant::Login { bus, org } => match (self.login(bus), org) {
+                (Some(login), Some(org)) if login.org == *org => Ok(login.endpoint()),
+                (Some(login), Some(org)) => Err(Failure::new(format!(
+                    "this clone belongs to {org} and the login is to {}, so nothing is sent; `datum init` moves it",
+                    login.org
+                ))),
+                _ => Err(needs_login(url)),
+            },
+            Tenant::Token(supplied @ Supplied { bus, token }) => {
+                let identity = self.runtime.block_on(datum_client::whoami(bus, token));
                 let identity = identity.map_err(|error| Failure::new(format!("DATUM_TOKEN does not work: {error}")))?;
-                let endpoint = Endpoint { url: bus.clone(), org: identity.org, token };
                 let subject = Author { name: identity.name, email: identity.email.to_string() };
-                if let Some(key) = lock(&self.keys).get_mut(&bus).filter(|key| key.token() == Some(&endpoint.token)) {
-                    *key = Key::Known(endpoint.clone(), subject);
-                }
-                Ok(endpoint)
+                lock(&self.identified).insert(supplied.clone(), subject);
+                Ok(Endpoint { url: bus.clone(), org: identity.org, token: token.clone() })
             }
         }
     }
 
-    /// Takes a caller's `DATUM_TOKEN` in place of any stored login, and gives whether it is a new one.
-    pub fn supply(&self, Supplied { bus, token }: &Supplied) -> bool {
-        let mut keys = lock(&self.keys);
-        let is_new = keys.get(bus).and_then(Key::token) != Some(token);
-        if is_new {
-            keys.insert(bus.clone(), Key::Unidentified(token.clone()));
-        }
-        is_new
+    pub fn login(&self, bus: &str) -> Option<Credential> {
+        lock(&self.stored).entry(bus.to_owned()).or_insert_with(|| self.logins.load(bus, TokenKind::Agent)).clone()
     }
 
     pub fn reload(&self) {
-        lock(&self.keys).clear();
+        lock(&self.stored).clear();
     }
 
     /// Gives the buses whose tokens were renewed.
@@ -93,24 +116,7 @@ impl Keyring {
                 .inspect_err(|failure| tracing::warn!("cannot renew the token for {bus}: {failure}"))
                 .unwrap_or(false)
         });
-        lock(&self.keys).retain(|bus, _| !buses.contains(bus));
+        lock(&self.stored).retain(|bus, _| !buses.contains(bus));
         buses
-    }
-
-    fn key(&self, bus: &str) -> Key {
-        let stored = || match self.logins.load(bus, TokenKind::Agent) {
-            Some(credential) => Key::Known(credential.endpoint(), credential.subject),
-            None => Key::Missing,
-        };
-        lock(&self.keys).entry(bus.to_owned()).or_insert_with(stored).clone()
-    }
-}
-
-impl Key {
-    fn token(&self) -> Option<&String> {
-        match self {
-            Self::Missing => None,
-            Self::Unidentified(token) | Self::Known(Endpoint { token, .. }, _) => Some(token),
-        }
     }
 }

@@ -111,6 +111,7 @@ impl Listener {
                 self.station.reconnect(|_| true);
                 reply(stream, Ok(()))
             }
+            Request::Depart(bus) => reply(stream, self.station.depart(&bus)),
             Request::Call(context, call) => reply(stream, self.station.call(&context, call)),
             Request::Hook(run) => {
                 let replied = reply(stream, Ok(self.station.respond(&run, payload)));

@@ -6,6 +6,7 @@ mod berth;
 mod bus;
 mod calls;
 mod claims;
+mod clones;
 mod conversation;
 mod draft;
 mod fence;
@@ -32,13 +33,14 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::SystemTime;
 
-use datum_core::Timestamp;
+use datum_core::{Timestamp, WorkspaceId};
 
+use self::clones::CloneRecord;
 use self::conversation::Conversation;
-use self::keyring::Keyring;
+use self::keyring::{Keyring, Tenant};
 pub use self::life::run;
-use self::link::{Link, LinkKey};
-use self::site::{CloneRecord, Site};
+use self::link::Link;
+use self::site::Site;
 use self::stored::Stored;
 use crate::Home;
 
@@ -48,7 +50,7 @@ struct Station {
     keyring: Arc<Keyring>,
     /// Told whenever a replica has connected.
     connected: mpsc::Sender<()>,
-    links: Mutex<HashMap<LinkKey, Arc<Link>>>,
+    links: Mutex<HashMap<(Tenant, WorkspaceId), Arc<Link>>>,
     /// By root. A slot is empty until its checkout has been read.
     sites: Slots<PathBuf, Option<Site>>,
     /// By the git directory that their worktrees share.

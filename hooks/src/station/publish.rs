@@ -6,7 +6,8 @@ use datum_checkout::ChangeSet;
 use datum_client::Ticket;
 use datum_core::{Change, ChangeKey, Command, CommitId, Holder, Offer, SessionId, Workspace};
 
-use super::site::Site;
+use super::keyring::Tenant;
+use super::site::{Overrides, Site};
 use super::{Station, lock};
 use crate::api::Failure;
 
@@ -21,7 +22,7 @@ pub(super) enum Scan {
 }
 
 impl Station {
-    pub(super) fn refresh(&self, site: &mut Site, bus_url: Option<&str>, scan: Scan) -> Result<(), Failure> {
+    pub(super) fn refresh(&self, site: &mut Site, overrides: &Overrides, scan: Scan) -> Result<(), Failure> {
         // Taken before the refs are read, so that a branch made in between is not taken for a deleted one.
         let before = site.link.replica.view();
         let rereads = scan == Scan::Everything || (scan == Scan::IfMoved && !site.checkout.looks_current());
@@ -31,7 +32,7 @@ impl Station {
             site.is_published = false;
             return Ok(());
         }
-        let link = self.link_for(&site.checkout, bus_url)?;
+        let link = self.link_for(&site.checkout, overrides)?;
         if !Arc::ptr_eq(&link, &site.link) {
             if link.workspace != site.link.workspace {
                 site.release_all()?;
@@ -40,13 +41,15 @@ impl Station {
             // A ticket means nothing to another replica.
             (site.last_change, site.last_offer) = (None, None);
         }
-        if rereads || site.bus_url.as_deref() != bus_url {
-            (site.bus_url, site.is_published) = (bus_url.map(str::to_owned), false);
+        let clone_id = lock(&site.clone).id.clone();
+        if rereads || site.overrides != *overrides || site.clone_id != clone_id {
+            (site.overrides, site.clone_id, site.is_published) = (overrides.clone(), clone_id, false);
         }
         if site.has_left() || (site.is_published && site.compared_trunks == Some(site.trunks(&before))) {
             return Ok(());
         }
         self.moor(site)?;
+        self.shed_anothers_id(site)?;
         site.publish();
         if rereads || scan == Scan::JustOpened {
             site.reconcile(&before)?;
@@ -143,8 +146,12 @@ impl Site {
 
     /// Notes whether a later station must come back here: to renew a holder, or to deliver the outbox.
     fn remember_publishing(&self) -> Result<(), Failure> {
+        // A later station would not have the token.
+        if matches!(self.link.tenant, Tenant::Token(_)) {
+            return Ok(());
+        }
         let holds_changes = self.link.replica.view().holders.keys().any(|holder| self.owns(holder));
-        let wanted = (holds_changes || !self.link.replica.link().connected).then_some(&self.bus_url);
+        let wanted = (holds_changes || !self.link.replica.link().connected).then_some(&self.overrides.bus_url);
         let mut clone = lock(&self.clone);
         if clone.publishing.get(self.root()) != wanted {
             match wanted {

@@ -13,6 +13,7 @@ use super::conversation::{Conversation, Handled};
 use super::guard::Guard;
 use super::link::{HOOK_WAIT, Link};
 use super::publish::Scan;
+use super::site::Overrides;
 use super::visit::Visit;
 use super::{Station, lock};
 use crate::api::Failure;
@@ -34,7 +35,6 @@ impl Station {
     /// What the hook is to print.
     pub(super) fn respond(&self, run: &HookRun, payload: &[u8]) -> String {
         let Some(event) = run.dialect.parse(payload) else { return String::new() };
-        self.take_login(run.login.as_ref());
         let payload_hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(payload);
         let conversation = self.conversation(&event.conversation);
         let mut conversation = lock(&conversation);
@@ -87,11 +87,15 @@ impl Response<'_> {
         (self.answer, self.awaited)
     }
 
+    fn overrides(&self) -> Overrides {
+        Overrides::new(&self.run.bus_url, &self.run.login)
+    }
+
     fn start(&mut self) {
         let Some(location) = Location::find(&self.event.cwd) else { return };
         if !lock(&self.station.clone_at(&location.common_dir)).left {
             // The visit meets the same failure, if there is one, and tells the user.
-            let _ = self.station.synced_link(&location, self.run.bus_url.as_deref(), HOOK_WAIT);
+            let _ = self.station.synced_link(&location, &self.overrides(), HOOK_WAIT);
         }
         self.visit(&location, Scan::IfMoved, |visit, answer| {
             answer.notes.extend(visit.greeting());
@@ -143,7 +147,7 @@ impl Response<'_> {
             return;
         }
         let moment = &self.event.moment;
-        let warnings = self.station.at_site(location, self.run.bus_url.as_deref(), scan, |site| {
+        let warnings = self.station.at_site(location, &self.overrides(), scan, |site| {
             let mut visit = Visit::new(site, self.conversation, self.event.subagent.as_deref().unwrap_or_default());
             // An outbox that cannot be written must not take the fence down with it.
             let joined = if matches!(moment, Moment::End) { Ok(()) } else { visit.join(self.run.dialect.agent()) };
@@ -178,7 +182,9 @@ impl Visit<'_> {
     fn warnings(&self, is_start: bool) -> Vec<String> {
         let settings =
             self.site.checkout.broken_settings.iter().map(|error| format!("{error} (the last good settings hold)"));
-        let bus = is_start.then(|| self.site.link.replica.link().problem).flatten();
+        // An outage mends itself, so it is not worth an interruption. A refusal does not.
+        let link = self.site.link.replica.link();
+        let bus = link.problem.filter(|_| is_start || link.refused_with.is_some_and(|status| status != 429));
         let bus = bus.map(|problem| format!("{problem}. Sessions on this machine are still fenced"));
         settings.chain(self.site.unpublished_because.clone()).chain(bus).collect()
     }

@@ -1,36 +1,35 @@
-//! A checkout as the station knows it, and the clone that it belongs to.
+//! A checkout as the station knows it.
 
-use std::collections::{BTreeMap, HashMap};
-use std::path::{Path, PathBuf};
+use std::collections::HashMap;
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use datum_checkout::{Checkout, Location, parse_bus_url};
 use datum_client::Ticket;
 use datum_core::{Author, ChangeKey, CloneId, CommitId, Holder, SessionId, digest};
-use serde::{Deserialize, Serialize};
-use uuid::Uuid;
 
-use super::berth::Berth;
 use super::claims::ClaimGlobs;
+use super::clones::CloneRecord;
 use super::link::Link;
 use super::publish::Scan;
 use super::sight::Sight;
-use super::stored::{self, Stored};
+use super::stored::Stored;
 use super::{Station, lock};
 use crate::api::Failure;
+use crate::logins::Supplied;
 
-const CLONES: &str = "clones";
-const RENEWAL_WAIT: Duration = Duration::from_secs(10);
+/// What a caller's options and environment put in place of the checkout's settings and the stored login.
+#[derive(Clone, PartialEq)]
+pub(super) struct Overrides {
+    pub bus_url: Option<String>,
+    pub login: Option<Supplied>,
+}
 
-#[derive(Serialize, Deserialize)]
-pub(super) struct CloneRecord {
-    pub id: CloneId,
-    /// The person has opted out.
-    pub left: bool,
-    /// The worktrees that have something to keep alive on the bus, each with the bus URL that it was given.
-    pub publishing: BTreeMap<PathBuf, Option<String>>,
-    pub berth: Option<Berth>,
+impl Overrides {
+    pub fn new(bus_url: &Option<String>, login: &Option<Supplied>) -> Self {
+        Self { bus_url: bus_url.clone().filter(|url| !url.trim().is_empty()), login: login.clone() }
+    }
 }
 
 pub(super) struct Site {
@@ -38,8 +37,8 @@ pub(super) struct Site {
     pub clone: Arc<Mutex<Stored<CloneRecord>>>,
     pub clone_id: CloneId,
     pub link: Arc<Link>,
-    /// The bus URL that the last caller gave in place of the one in `datum.json`.
-    pub bus_url: Option<String>,
+    /// The last caller's.
+    pub overrides: Overrides,
     /// The session whose write last made each change in this checkout.
     pub makers: HashMap<ChangeKey, SessionId>,
     /// The bus's trunk and this clone's when they were last compared.
@@ -62,20 +61,18 @@ impl Station {
     pub(super) fn at_site<T>(
         &self,
         location: &Location,
-        bus_url: Option<&str>,
+        overrides: &Overrides,
         scan: Scan,
         work: impl FnOnce(&mut Site) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
-        let bus_url = bus_url.filter(|url| !url.trim().is_empty());
         let slot = self.sites.get(&location.root, || None);
         let mut slot = lock(&slot);
         // A folder can be deleted and become a worktree of another clone.
         let (site, scan) = match slot.take().filter(|site| site.checkout.location == *location) {
             Some(site) => (slot.insert(site), scan),
-            None => (slot.insert(self.open_site(location, bus_url)?), Scan::JustOpened),
+            None => (slot.insert(self.open_site(location, overrides)?), Scan::JustOpened),
         };
-        site.used = Instant::now();
-        self.refresh(site, bus_url, scan)?;
+        self.refresh(site, overrides, scan)?;
         work(site)
     }
 
@@ -83,70 +80,31 @@ impl Station {
     pub(super) fn synced_link(
         &self,
         location: &Location,
-        bus_url: Option<&str>,
+        overrides: &Overrides,
         limit: Duration,
     ) -> Result<(Arc<Link>, bool), Failure> {
-        let link = self.at_site(location, bus_url, Scan::Everything, |site| Ok(site.link.clone()))?;
+        let link = self.at_site(location, overrides, Scan::Everything, |site| Ok(site.link.clone()))?;
         // Outside the site's lock, or its hooks would wait for the network too.
         let is_synced = link.replica.wait_synced(limit);
         // What the replica has learned, such as a lapsed holder or a new log, may call for publishing again.
         self.at_site(
             location,
-            bus_url,
+            overrides,
             Scan::IfMoved,
             |site| if site.was_refused() { Ok(()) } else { site.republish() },
         )?;
         Ok((link, is_synced))
     }
 
-    pub(super) fn clone_at(&self, common_dir: &Path) -> Arc<Mutex<Stored<CloneRecord>>> {
-        self.clones.get(&common_dir.to_owned(), || {
-            Stored::load(&self.home, CLONES, common_dir.as_os_str().as_encoded_bytes(), || CloneRecord {
-                id: CloneId::from_random(Uuid::new_v4().as_u128()),
-                left: false,
-                publishing: BTreeMap::new(),
-                berth: None,
-            })
-        })
+    pub(super) fn link_for(&self, checkout: &Checkout, overrides: &Overrides) -> Result<Arc<Link>, Failure> {
+        let given = overrides.bus_url.as_deref().map(parse_bus_url).transpose().map_err(Failure::new)?;
+        let url = given.as_ref().unwrap_or(&checkout.settings.bus_url);
+        let tenant = self.keyring.tenant(url, overrides.login.as_ref());
+        let tenant = lock(&self.clone_at(&checkout.location.common_dir)).bind(tenant)?;
+        self.link(tenant, url, &checkout.workspace)
     }
 
-    pub(super) fn link_for(&self, checkout: &Checkout, bus_url: Option<&str>) -> Result<Arc<Link>, Failure> {
-        let given = bus_url.map(parse_bus_url).transpose().map_err(Failure::new)?;
-        self.link(given.as_ref().unwrap_or(&checkout.settings.bus_url), &checkout.workspace)
-    }
-
-    /// Gives word of every checkout that holds a change, so that the change lapses only if the checkout is gone.
-    pub(super) fn renew_holders(&self) {
-        for record in stored::files(&self.home, CLONES).filter_map(|file| stored::read::<CloneRecord>(&file)) {
-            if let Err(failure) = self.renew(&record) {
-                tracing::warn!("cannot speak for the clone {}: {failure}", record.id);
-            }
-        }
-    }
-
-    fn renew(&self, record: &CloneRecord) -> Result<(), Failure> {
-        let is_gone =
-            |berth: &&Berth| !record.publishing.is_empty() && matches!(berth.common_dir.try_exists(), Ok(false));
-        if let Some(berth) = record.berth.as_ref().filter(is_gone) {
-            let link = self.link_at(berth)?;
-            link.replica.wait_synced(RENEWAL_WAIT);
-            link.release(&record.id, &berth.author)?;
-            if link.replica.wait_synced(RENEWAL_WAIT) {
-                let clone = self.clone_at(&berth.common_dir);
-                let mut clone = lock(&clone);
-                clone.edit().publishing.clear();
-                return clone.save();
-            }
-        }
-        for (root, bus_url) in &record.publishing {
-            if let Some(location) = Location::holding(root).filter(|location| location.root == *root) {
-                self.synced_link(&location, bus_url.as_deref(), RENEWAL_WAIT)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn open_site(&self, location: &Location, bus_url: Option<&str>) -> Result<Site, Failure> {
+    fn open_site(&self, location: &Location, overrides: &Overrides) -> Result<Site, Failure> {
         let checkout = Checkout::open(location.clone()).map_err(Failure::new)?;
         let clone = self.clone_at(&location.common_dir);
         let clone_id = {
@@ -157,8 +115,8 @@ impl Station {
             record.id.clone()
         };
         Ok(Site {
-            link: self.link_for(&checkout, bus_url)?,
-            bus_url: bus_url.map(str::to_owned),
+            link: self.link_for(&checkout, overrides)?,
+            overrides: overrides.clone(),
             makers: HashMap::new(),
             compared_trunks: None,
             is_published: false,
@@ -202,6 +160,11 @@ impl Site {
 
     pub fn owns(&self, holder: &Holder) -> bool {
         holder.clone_id() == Some(&self.clone_id)
+    }
+
+    /// One that runs on a supplied token is kept while it has changes, since nothing on disk could renew them.
+    pub fn is_idle(&self, life: Duration) -> bool {
+        self.used.elapsed() > life && (self.overrides.login.is_none() || self.checkout.change_set.changes.is_empty())
     }
 
     pub fn has_left(&self) -> bool {

@@ -17,8 +17,9 @@ impl Station {
         loop {
             self.renew_holders();
             let renewed = self.keyring.renew();
-            self.reconnect(|bus| renewed.iter().any(|renewed| bus == Some(renewed)));
-            self.sites.evict(|site| site.as_ref().is_none_or(|site| site.used.elapsed() > IDLE_LIFE));
+            self.reconnect(|tenant| renewed.iter().any(|bus| tenant.is_login_to(bus)));
+            self.republish_all();
+            self.sites.evict(|site| site.as_ref().is_none_or(|site| site.is_idle(IDLE_LIFE)));
             self.conversations.evict(|conversation| conversation.used.elapsed() > IDLE_LIFE);
             self.forget_old_conversations();
 
@@ -32,12 +33,11 @@ impl Station {
 
     /// The bus may have lost what it was told, to a lapse or to a restored backup.
     fn republish_all(&self) {
-        let place = |site: &super::Site| (site.checkout.location.clone(), site.bus_url.clone());
+        let place = |site: &super::Site| (site.checkout.location.clone(), site.overrides.clone());
         let places: Vec<_> = self.sites.all().iter().filter_map(|slot| lock(slot).as_ref().map(place)).collect();
-        for (location, bus_url) in places {
+        for (location, overrides) in places {
             if Location::holding(&location.root).as_ref() == Some(&location)
-                && let Err(failure) =
-                    self.at_site(&location, bus_url.as_deref(), Scan::IfMoved, |site| site.republish())
+                && let Err(failure) = self.at_site(&location, &overrides, Scan::IfMoved, |site| site.republish())
             {
                 tracing::warn!("{}: {failure}", location.root.display());
             }

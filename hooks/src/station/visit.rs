@@ -1,6 +1,7 @@
 //! One conversation in one checkout, at one moment of the workspace.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use datum_client::Ticket;
 use datum_core::{Command, Holder, SessionId, Timestamp, Workspace, limits};
@@ -23,6 +24,7 @@ pub(super) struct Visit<'a> {
 
 impl<'a> Visit<'a> {
     pub fn new(site: &'a mut Site, conversation: &'a mut Conversation, subagent: &'a str) -> Self {
+        site.used = Instant::now();
         let view = site.link.replica.view();
         conversation.arrive(site.root(), view.version);
         let (session, holder) = (site.session_of(&conversation.id), site.holder());

@@ -74,7 +74,9 @@ impl Visit<'_> {
         if *outcome == Outcome::Deny {
             sentences.push(self.way_on(latest, *fault, has_it));
             let when = if has_it { "To keep the old name for now" } else { "If this cannot wait for that" };
-            sentences.push(format!("{when}, run `{}`.", waive_command(group)));
+            let is_read_only = self.site.link.replica.link().is_read_only;
+            let command = if is_read_only { "datum leave".to_owned() } else { waive_command(group) };
+            sentences.push(format!("{when}, run `{command}`."));
         }
         sentences.join(" ")
     }

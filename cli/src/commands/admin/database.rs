@@ -1,6 +1,6 @@
 //! The options that name a team's database and its signing keys. Neither is ever printed.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use datum_server::{Operator, StartError, TeamError};
@@ -42,6 +42,16 @@ impl Database {
                 Err(CliError::hinted("the file of signing keys is empty", "`openssl rand -hex 32` makes a key"))
             }
             keys => Ok(keys),
+        }
+    }
+
+    /// Opening a SQLite file makes it, which would hide a mistyped path.
+    pub fn check_exists(&self) -> Result<(), CliError> {
+        match self.url.as_deref().and_then(|url| url.strip_prefix("sqlite:")) {
+            Some(path) if !Path::new(path.strip_prefix("//").unwrap_or(path)).exists() => {
+                Err(CliError::new(format!("there is no database at {path}")))
+            }
+            _ => Ok(()),
         }
     }
 

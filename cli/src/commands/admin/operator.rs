@@ -95,6 +95,7 @@ pub fn token(TokenArgs { org, email, role, expires, database }: TokenArgs, app: 
 }
 
 pub fn run(Args { action, database }: Args, app: &App) -> Result<(), CliError> {
+    database.check_exists()?;
     database.operate(async |operator| match action {
         Action::Orgs => {
             print_list(app, &operator.organisations().await?, "No organisations yet. `datum admin token` makes one.")
