@@ -18,6 +18,9 @@ use hdrhistogram::Histogram;
 use appends::Writer;
 use node::Node;
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Measures durable appends beside pgbench, in a database that it creates on the server at DATABASE_URL
 #[derive(Parser)]
 struct Args {

@@ -33,7 +33,8 @@ CREATE TABLE events (
     PRIMARY KEY (stream, seq)
 );
 
-CREATE INDEX events_by_kind ON events (stream, kind, seq);
+-- Most events are edits, so a walk along the stream finds those as fast, and they are spared an entry here.
+CREATE INDEX events_by_kind ON events (stream, kind, seq) WHERE kind <> 'file_edited';
 -- A whole name can be too long for an index.
 CREATE INDEX events_by_contract ON events (stream, left(contract, 200), seq) WHERE contract IS NOT NULL;
 

@@ -78,7 +78,12 @@ pub async fn read(connection: &Connection, stream: &StreamKey, query: &EventQuer
     ];
 
     let of_contract = if contract.is_some() { "AND left(contract, 200) = left($5, 200) AND contract = $5" } else { "" };
-    let of_kind = if query.kinds.is_empty() { "" } else { "AND kind = ANY ($6)" };
+    let of_kind = match query.kinds.iter().any(|kind| kind == "file_edited") {
+        _ if query.kinds.is_empty() => "",
+        true => "AND kind = ANY ($6)",
+        // Repeats the index's own condition, or the planner could not be sure that the index has every match.
+        false => "AND kind = ANY ($6) AND kind <> 'file_edited'",
+    };
     let order = if query.newest_first { "ORDER BY seq DESC" } else { "ORDER BY seq" };
     let limit = query.page_size() + 1;
     // Bodies past the end of the page stay on the server.
