@@ -134,11 +134,25 @@ BEGIN
         FROM unnest(orgs, workspaces, old_heads, old_stamps) AS part (org, workspace, head, stamp)
     );
 
-    FOR repeated IN
-        SELECT part FROM unnest(receipt_parts, commands) AS asked (part, command)
-        WHERE (SELECT true FROM receipts WHERE stream = ids[part] AND command = asked.command)
-    LOOP
-        ids[repeated] := 0;
+    -- A command is seldom sent twice, so the primary key is left to find out. The second pass cannot clash.
+    FOR pass IN 1..2 LOOP
+        BEGIN
+            INSERT INTO receipts (stream, seq, command, refusal)
+            SELECT ids[part], seq, command, refusal
+            FROM unnest(receipt_parts, receipt_seqs, commands, refusals) AS receipt (part, seq, command, refusal)
+            WHERE ids[part] <> 0;
+            EXIT;
+        EXCEPTION WHEN unique_violation THEN
+            IF pass = 2 THEN
+                RAISE;
+            END IF;
+            FOR repeated IN
+                SELECT part FROM unnest(receipt_parts, commands) AS asked (part, command)
+                WHERE (SELECT true FROM receipts WHERE stream = ids[part] AND command = asked.command)
+            LOOP
+                ids[repeated] := 0;
+            END LOOP;
+        END;
     END LOOP;
 
     UPDATE streams SET head = new_heads[array_position(ids, id)], stamp = new_stamps[array_position(ids, id)]
@@ -147,11 +161,6 @@ BEGIN
     INSERT INTO events (stream, seq, kind, contract, body)
     SELECT ids[part], seq, kind, contract, body
     FROM unnest(event_parts, event_seqs, kinds, contracts, bodies) AS event (part, seq, kind, contract, body)
-    WHERE ids[part] <> 0;
-
-    INSERT INTO receipts (stream, seq, command, refusal)
-    SELECT ids[part], seq, command, refusal
-    FROM unnest(receipt_parts, receipt_seqs, commands, refusals) AS receipt (part, seq, command, refusal)
     WHERE ids[part] <> 0;
 
     RETURN ids;
