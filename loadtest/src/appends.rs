@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
-use datum_client::Client;
+use datum_client::{Client, Endpoint};
 use datum_core::api::{EventQuery, Submission};
 use datum_core::{Author, Command, CommandId, SessionId, WorkspaceId};
 use hdrhistogram::Histogram;
 use tokio::task::JoinSet;
 
 use crate::node::Node;
+use crate::wire::Wire;
 
 const WORKSPACES_PER_ORG: usize = 4;
 /// The files that one session edits, in turn.
@@ -18,7 +19,8 @@ const FILES: u64 = 20;
 
 /// One session, with one request in flight.
 pub struct Writer {
-    client: Client,
+    endpoint: Endpoint,
+    wire: Wire,
     pub org: String,
     pub workspace: WorkspaceId,
     session: SessionId,
@@ -28,14 +30,15 @@ pub struct Writer {
 impl Writer {
     pub async fn join_all(node: &Node, writers: usize, workspaces: usize) -> Result<Vec<Self>> {
         let orgs = (0..workspaces.div_ceil(WORKSPACES_PER_ORG)).map(|org| format!("org{org}"));
-        let clients = orgs.map(|org| Ok((node.member_of(&org)?, org))).collect::<Result<Vec<_>>>()?;
+        let members = orgs.map(|org| Ok((node.member_of(&org)?, org))).collect::<Result<Vec<_>>>()?;
         let mut joined = Vec::new();
         for (number, place) in (0..writers).zip((0..workspaces).cycle()) {
             let (workspace, session) = (format!("shop{place}").parse()?, SessionId::of(&number.to_string(), "load"));
             let holder = format!("branch:clone{number}:work").parse()?;
             let join = Command::JoinSession { session: session.clone(), agent: "loadtest".to_owned(), holder };
-            let (client, org) = clients[place / WORKSPACES_PER_ORG].clone();
-            let mut writer = Self { client, org, workspace, session, acknowledged: 0 };
+            let (endpoint, org) = members[place / WORKSPACES_PER_ORG].clone();
+            let wire = Wire::open(&endpoint, &workspace).await?;
+            let mut writer = Self { endpoint, wire, org, workspace, session, acknowledged: 0 };
             writer.send([join]).await?;
             joined.push(writer);
         }
@@ -49,8 +52,7 @@ impl Writer {
             command,
         };
         let batch: Vec<_> = commands.into_iter().map(submission).collect();
-        if let Some(refusal) = self.client.submit(&self.workspace, &batch).await?.into_iter().find_map(|it| it.refusal)
-        {
+        if let Some(refusal) = self.wire.submit(&batch).await?.into_iter().find_map(|it| it.refusal) {
             bail!("the bus refused a command: {refusal}");
         }
         self.acknowledged += batch.len() as u64;
@@ -68,11 +70,18 @@ impl Writer {
     /// The last event in its workspace, read from the log.
     pub async fn head(&self) -> Result<u64> {
         let last = EventQuery { newest_first: true, limit: Some(1), ..EventQuery::default() };
-        Ok(self.client.events(&self.workspace, &last).await?.events.first().map_or(0, |envelope| envelope.seq))
+        Ok(Client::new(self.endpoint.clone())?
+            .events(&self.workspace, &last)
+            .await?
+            .events
+            .first()
+            .map_or(0, |envelope| envelope.seq))
     }
 
     /// Returns itself, and the time that each request took.
     async fn edit_until(mut self, deadline: Instant, batch: usize) -> Result<(Self, Vec<Duration>)> {
+        // The bus closes a connection that sat idle through a long turn of pgbench.
+        self.wire = Wire::open(&self.endpoint, &self.workspace).await?;
         let mut latencies = Vec::new();
         while let sent = Instant::now()
             && sent < deadline

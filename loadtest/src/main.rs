@@ -4,6 +4,7 @@ mod appends;
 mod node;
 mod pgbench;
 mod propagation;
+mod wire;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;

@@ -6,7 +6,7 @@ use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use datum_client::{Client, Endpoint, probe};
+use datum_client::{Endpoint, probe};
 use tempfile::TempDir;
 
 pub struct Node {
@@ -33,12 +33,12 @@ impl Node {
     }
 
     /// Creates the organisation, and a member of it.
-    pub fn member_of(&self, org: &str) -> Result<Client> {
+    pub fn member_of(&self, org: &str) -> Result<Endpoint> {
         let who = ["--org", org, "--email", "load@example.com", "--role", "member"];
         let mut admin = sealed(&self.datum, &self.home);
         admin.args(["admin", "token", "--database-url", &self.database_url]).args(who);
         let token = crate::printed_by(&mut admin)?.trim().to_owned();
-        Ok(Client::new(Endpoint { url: self.url.clone(), org: org.parse()?, token })?)
+        Ok(Endpoint { url: self.url.clone(), org: org.parse()?, token })
     }
 }
 

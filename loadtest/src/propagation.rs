@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use datum_client::Client;
 use hdrhistogram::Histogram;
 
 use crate::appends::Writer;
@@ -14,7 +15,7 @@ const PAUSE: Duration = Duration::from_millis(15);
 
 /// In microseconds, counted from before the request is sent.
 pub async fn measure(writer: &mut Writer, follower: &Node) -> Result<Histogram<u64>> {
-    let client = follower.member_of(&writer.org)?;
+    let client = Client::new(follower.member_of(&writer.org)?)?;
     let mut events = client.follow(&writer.workspace, writer.head().await?).await?;
     let mut microseconds = Histogram::new(3)?;
     for _ in 0..SAMPLES {
