@@ -48,9 +48,13 @@ impl TestDatabase {
 }
 
 impl Drop for TestDatabase {
+    /// Postgres drops a database only once every connection has finished its handshake, and the thread that
+    /// would finish one may be this one. So it is not waited for.
     fn drop(&mut self) {
-        if let Err(complaint) = psql(&self.server, &self.drop_sql()) {
-            eprintln!("cannot drop the database {}: {complaint}", self.name);
+        let mut psql = Command::new("psql");
+        psql.args(["--no-psqlrc", "--quiet", "--command", &self.drop_sql(), &self.server]);
+        if let Ok(mut dropping) = psql.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn() {
+            std::thread::spawn(move || dropping.wait());
         }
     }
 }
