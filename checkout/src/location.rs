@@ -30,7 +30,8 @@ impl Location {
         if relative.starts_with(".git") { None } else { relative.to_str() }
     }
 
-    fn at(root: &Path) -> Option<Self> {
+    /// The checkout whose root is exactly `root`.
+    pub fn at(root: &Path) -> Option<Self> {
         let dot_git = root.join(".git");
         if fs::metadata(&dot_git).ok()?.is_dir() {
             let is_repository = dot_git.join("HEAD").exists();

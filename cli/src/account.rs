@@ -58,6 +58,15 @@ pub fn chosen_bus(app: &App) -> Result<String, CliError> {
     }
 }
 
+/// Whether `url` is plain HTTP to this machine, as a solo bus's is.
+pub fn is_loopback(url: &str) -> bool {
+    parse_bus_url(url).is_ok_and(|url| solo::address(&url).is_some())
+}
+
+pub fn machine_name() -> String {
+    rustix::system::uname().nodename().to_string_lossy().into_owned()
+}
+
 pub fn not_logged_in(bus: &str) -> CliError {
     let hint = "run `datum login LINK` with a link from `datum invite`, or choose another bus with --bus-url";
     CliError::hinted(format!("you are not logged in to {bus}"), hint)
@@ -74,6 +83,5 @@ fn endpoint(app: &App, bus: String, runtime: &Runtime) -> Result<Endpoint, CliEr
     if let Some(credential) = logins.load(&bus, TokenKind::Person).or_else(|| logins.load(&bus, TokenKind::Agent)) {
         return Ok(credential.endpoint());
     }
-    let is_loopback = parse_bus_url(&bus).is_ok_and(|url| solo::address(&url).is_some());
-    solo::served(&app.home).filter(|_| is_loopback).ok_or_else(|| not_logged_in(&bus))
+    solo::served(&app.home).filter(|_| is_loopback(&bus)).ok_or_else(|| not_logged_in(&bus))
 }

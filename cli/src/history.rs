@@ -3,8 +3,9 @@
 use datum_client::{Client, ClientError};
 use datum_core::api::EventQuery;
 use datum_core::{ContractId, Envelope, WorkspaceId};
-use tokio::runtime::{Builder, Runtime};
+use tokio::runtime::Runtime;
 
+use crate::account;
 use crate::app::App;
 use crate::error::CliError;
 use crate::view::{Version, is_bookkeeping};
@@ -35,7 +36,7 @@ impl History {
     /// Asks the station where the bus is. Fails if it is away.
     pub fn open(app: &App) -> Result<Self, CliError> {
         let access = app.control().bus(&app.context()?)?;
-        let runtime = Builder::new_current_thread().enable_all().build()?;
+        let runtime = account::runtime()?;
         Ok(Self { client: Client::new(access.endpoint)?, workspace: access.workspace, runtime })
     }
 

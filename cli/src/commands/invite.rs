@@ -4,7 +4,7 @@ use datum_core::api::{Email, IssuedInvite, NewInvite, Role};
 
 use super::admin::options::{parse_span, role_parser};
 use super::admin::output::print_secret;
-use crate::account::Account;
+use crate::account::{Account, is_loopback};
 use crate::app::App;
 use crate::error::CliError;
 use crate::render::utc;
@@ -39,8 +39,4 @@ pub fn run(Args { email, role, expires }: Args, app: &App) -> Result<(), CliErro
         notes.push("The link works only on this machine. `datum serve --public-url` sets its address.".to_owned());
     }
     print_secret(app, &issued, link, &notes.join("\n"))
-}
-
-fn is_loopback(link: &str) -> bool {
-    datum_checkout::parse_bus_url(link).is_ok_and(|url| datum_hooks::solo::address(&url).is_some())
 }

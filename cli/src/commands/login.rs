@@ -82,7 +82,7 @@ pub fn run(args: Args, app: &App) -> Result<(), CliError> {
     if named_bus(app).ok().flatten().is_some_and(|named| named != bus) {
         lines.push(format!("This checkout uses another bus. `datum init --bus-url {bus}` moves it to this one."));
     }
-    if parse_bus_url(&bus).is_ok_and(|url| url.scheme() == "http" && datum_hooks::solo::address(&url).is_none()) {
+    if bus.starts_with("http://") && !account::is_loopback(&bus) {
         lines.push(
             "warning: the bus does not use https, so whoever can read the network can read your token".to_owned(),
         );
@@ -109,7 +109,7 @@ async fn sign_in(bus: &str, org: Option<OrgId>) -> Result<SignedIn, CliError> {
         // A text browser returns only when it is closed. If there is none, the printed URL serves.
         std::thread::spawn(move || webbrowser::open(&url));
     }
-    sign_in.finish(org, &machine_name()).await.map_err(explain)
+    sign_in.finish(org, &account::machine_name()).await.map_err(explain)
 }
 
 fn explain(error: SignInError) -> CliError {
@@ -155,7 +155,7 @@ fn exchange(bus: &str, token: String, runtime: &Runtime) -> Result<Login, CliErr
     });
     let org = identity?.org;
     let client = Client::new(Endpoint { url: bus.to_owned(), org, token })?;
-    Ok(runtime.block_on(client.login(&machine_name()))?)
+    Ok(runtime.block_on(client.login(&account::machine_name()))?)
 }
 
 fn read_token(mut token: String) -> Result<String, CliError> {
@@ -171,9 +171,4 @@ fn read_token(mut token: String) -> Result<String, CliError> {
         return Err(CliError::new("that is not a token: a token is one word of letters, digits and punctuation"));
     }
     Ok(token.to_owned())
-}
-
-/// Tells this login from the person's others in a list of tokens.
-fn machine_name() -> String {
-    rustix::system::uname().nodename().to_string_lossy().into_owned()
 }

@@ -13,6 +13,7 @@ use tokio::runtime::Runtime;
 use super::admin::database::Database;
 use super::admin::options::parse_span;
 use super::admin::quotas::{self, Setting};
+use crate::account::machine_name;
 use crate::app::App;
 use crate::bus::{self, LogFormat};
 use crate::error::CliError;
@@ -223,7 +224,7 @@ impl fmt::Display for Banner {
 /// Nobody can connect to the address of all interfaces, so the machine's name stands in for it.
 fn url_for_others(address: SocketAddr) -> String {
     if address.ip().is_unspecified() {
-        format!("http://{}:{}", rustix::system::uname().nodename().to_string_lossy(), address.port())
+        format!("http://{}:{}", machine_name(), address.port())
     } else {
         format!("http://{address}")
     }

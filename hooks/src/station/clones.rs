@@ -95,7 +95,7 @@ impl Station {
             return clone.save();
         }
         for (root, bus_url) in &record.publishing {
-            if let Some(location) = Location::holding(root).filter(|location| location.root == *root) {
+            if let Some(location) = Location::at(root) {
                 self.synced_link(&location, &Overrides { bus_url: bus_url.clone(), login: None }, BUS_WAIT)?;
             }
         }

@@ -20,9 +20,9 @@ impl Visit<'_> {
             return None;
         }
         let view = self.view.clone();
-        let (changes, waivers) = (view.changes.clone(), view.waivers.clone());
+        let (changes, waivers) = (&view.changes, &view.waivers);
         let last = self.conversation.noticed.insert(self.session.clone(), view.clone());
-        if last.is_some_and(|last| Arc::ptr_eq(&last.changes, &changes) && Arc::ptr_eq(&last.waivers, &waivers)) {
+        if last.is_some_and(|last| Arc::ptr_eq(&last.changes, changes) && Arc::ptr_eq(&last.waivers, waivers)) {
             return None;
         }
 

@@ -1,7 +1,7 @@
 //! Answers a hook.
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -132,8 +132,7 @@ impl Response<'_> {
     }
 
     fn workplaces(&self) -> Vec<Location> {
-        let roots: Vec<&PathBuf> = self.conversation.memory.places.keys().collect();
-        roots.into_iter().filter_map(|root| Location::holding(root).filter(|found| found.root == *root)).collect()
+        self.conversation.memory.places.keys().filter_map(|root| Location::at(root)).collect()
     }
 
     /// Does `work` in a live session, and adds what else the agent or the user has not yet been told.

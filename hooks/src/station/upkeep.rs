@@ -36,7 +36,7 @@ impl Station {
         let place = |site: &super::Site| (site.checkout.location.clone(), site.overrides.clone());
         let places: Vec<_> = self.sites.all().iter().filter_map(|slot| lock(slot).as_ref().map(place)).collect();
         for (location, overrides) in places {
-            if Location::holding(&location.root).as_ref() == Some(&location)
+            if Location::at(&location.root).as_ref() == Some(&location)
                 && let Err(failure) = self.at_site(&location, &overrides, Scan::IfMoved, |site| site.republish())
             {
                 tracing::warn!("{}: {failure}", location.root.display());

@@ -10,12 +10,13 @@ mod stream;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use datum_core::api::{Head, Receipt};
-use datum_core::{Projection, StreamKey, Timestamp, Workspace};
+use datum_core::{Projection, StreamKey, Workspace};
 use tokio_util::sync::CancellationToken;
 
+use crate::now;
 use crate::storage::{Storage, StorageError};
 use commit::Committer;
 pub use follow::Message;
@@ -198,8 +199,4 @@ impl<P: Projection> Bus<P> {
     fn streams(&self) -> MutexGuard<'_, HashMap<StreamKey, Arc<HotStream<P>>>> {
         self.streams.lock().unwrap_or_else(PoisonError::into_inner)
     }
-}
-
-fn now() -> Timestamp {
-    SystemTime::now().into()
 }
