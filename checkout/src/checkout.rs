@@ -140,7 +140,7 @@ impl Checkout {
     }
 
     pub fn is_watched(&self, path: &str) -> bool {
-        self.settings.watch.kind_of(path).is_some()
+        self.settings.watch.kinds_of(path).is_some()
     }
 
     /// Settings and watched files that could not be used, each with its cause.
@@ -154,7 +154,7 @@ impl Checkout {
 
     /// `None` if `path` is not watched, or if `text` does not parse and so would change nothing.
     pub fn preview(&mut self, path: &str, text: &str) -> Option<Preview> {
-        let reading = self.scanner.parse(path, self.settings.watch.kind_of(path)?, text).ok()?;
+        let reading = self.scanner.parse(path, &self.settings.watch.kinds_of(path)?, text).ok()?;
         let mut readings = self.files.readings.clone();
         readings.insert(path.to_owned(), reading);
         let snapshot = assemble(&readings);

@@ -50,7 +50,7 @@ struct Versions {
 struct TreeEntry<'a> {
     path: &'a str,
     blob: &'a str,
-    kind: ContractKind,
+    kinds: Vec<ContractKind>,
 }
 
 impl Scanner {
@@ -65,15 +65,15 @@ impl Scanner {
         let mut listing = git.entries(&["ls-files", "-zt", "--cached", "--others", "--exclude-standard"])?;
         listing.dedup();
         for (status, path) in listing.iter().filter_map(|entry| entry.split_once(' ')) {
-            let Some(kind) = watch.kind_of(path) else { continue };
-            let reading = match self.on_disk(root, path, kind) {
+            let Some(kinds) = &watch.kinds_of(path) else { continue };
+            let reading = match self.on_disk(root, path, kinds) {
                 Some(Ok(reading)) => Some(reading),
                 Some(Err(cause)) => {
                     files.problems.push(format!("{path}: {cause}"));
-                    previous.get(path).cloned().or_else(|| self.last_good(git, "HEAD", path, kind))
+                    previous.get(path).cloned().or_else(|| self.last_good(git, "HEAD", path, kinds))
                 }
                 // A sparse checkout leaves it off the disk, which is not the same as deleting it.
-                None if status == "S" => self.last_good(git, "HEAD", path, kind),
+                None if status == "S" => self.last_good(git, "HEAD", path, kinds),
                 None => None,
             };
             files.readings.extend(reading.map(|reading| (path.to_owned(), reading)));
@@ -96,9 +96,9 @@ impl Scanner {
             }
         }
         let blobs = git.blobs(&unread.iter().map(|entry| entry.blob).collect::<Vec<_>>())?;
-        for (TreeEntry { path, blob, kind }, bytes) in unread.into_iter().zip(blobs) {
+        for (TreeEntry { path, blob, ref kinds }, bytes) in unread.into_iter().zip(blobs) {
             let reading =
-                self.parse_blob(path, kind, bytes).or_else(|| self.last_good(git, commit.as_str(), path, kind));
+                self.parse_blob(path, kinds, bytes).or_else(|| self.last_good(git, commit.as_str(), path, kinds));
             remember(&mut self.of(path).by_blob, (blob.to_owned(), reading.clone()), VERSIONS_KEPT);
             readings.extend(reading.map(|reading| (path.to_owned(), reading)));
         }
@@ -107,19 +107,19 @@ impl Scanner {
         Ok(snapshot)
     }
 
-    pub fn parse(&mut self, path: &str, kind: ContractKind, text: &str) -> Parsed {
+    pub fn parse(&mut self, path: &str, kinds: &[ContractKind], text: &str) -> Parsed {
         let mut hasher = DefaultHasher::new();
         text.hash(&mut hasher);
         let (content, known) = (hasher.finish(), &mut self.of(path).by_content);
         find(known, &content).unwrap_or_else(|| {
-            let parsed = datum_contracts::read(kind, path, text).map(Arc::new).map_err(|error| error.to_string());
+            let parsed = datum_contracts::read(kinds, path, text).map(Arc::new).map_err(|error| error.to_string());
             remember(known, (content, parsed.clone()), VERSIONS_KEPT);
             parsed
         })
     }
 
     /// `None` if no regular file is there.
-    fn on_disk(&mut self, root: &Path, path: &str, kind: ContractKind) -> Option<Parsed> {
+    fn on_disk(&mut self, root: &Path, path: &str, kinds: &[ContractKind]) -> Option<Parsed> {
         let file = root.join(path);
         let metadata = file.symlink_metadata().ok().filter(std::fs::Metadata::is_file)?;
         let stamp = Stamp::from(&metadata);
@@ -128,20 +128,20 @@ impl Scanner {
         }
         let is_settled = metadata.modified().ok().and_then(|at| at.elapsed().ok()).is_some_and(|age| age > SETTLING);
         let text = read_text(&file).transpose()?.map_err(|error: FileError| error.to_string());
-        let parsed = text.and_then(|text| self.parse(path, kind, &text));
+        let parsed = text.and_then(|text| self.parse(path, kinds, &text));
         self.of(path).on_disk = is_settled.then(|| (stamp, parsed.clone()));
         Some(parsed)
     }
 
     /// The newest version of `path` that parses, at `revision` or before it.
-    fn last_good(&mut self, git: &Git, revision: &str, path: &str, kind: ContractKind) -> Option<Arc<Reading>> {
+    fn last_good(&mut self, git: &Git, revision: &str, path: &str, kinds: &[ContractKind]) -> Option<Arc<Reading>> {
         let commits = git.text(&["rev-list", HISTORY_DEPTH, revision, "--", path]).ok()?;
         let names: Vec<_> = commits.lines().map(|commit| format!("{commit}:{path}")).collect();
-        git.blobs(&names).ok()?.into_iter().find_map(|bytes| self.parse_blob(path, kind, bytes))
+        git.blobs(&names).ok()?.into_iter().find_map(|bytes| self.parse_blob(path, kinds, bytes))
     }
 
-    fn parse_blob(&mut self, path: &str, kind: ContractKind, bytes: Option<Vec<u8>>) -> Option<Arc<Reading>> {
-        self.parse(path, kind, &text_of(&bytes?).ok()?).ok()
+    fn parse_blob(&mut self, path: &str, kinds: &[ContractKind], bytes: Option<Vec<u8>>) -> Option<Arc<Reading>> {
+        self.parse(path, kinds, &text_of(&bytes?).ok()?).ok()
     }
 
     fn of(&mut self, path: &str) -> &mut Versions {
@@ -153,7 +153,7 @@ impl<'a> TreeEntry<'a> {
     /// From `MODE TYPE ID\tPATH`, if it is a watched regular file.
     fn parse(entry: &'a str, watch: &WatchList) -> Option<Self> {
         let (about, path) = entry.split_once('\t').filter(|(about, _)| about.starts_with("100"))?;
-        Some(Self { path, blob: about.rsplit(' ').next()?, kind: watch.kind_of(path)? })
+        Some(Self { path, blob: about.rsplit(' ').next()?, kinds: watch.kinds_of(path)? })
     }
 }
 

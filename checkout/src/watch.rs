@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use datum_contracts::{DEFAULT_WATCH, can_read};
+use datum_contracts::{can_read, default_watch};
 use datum_core::ContractKind;
 use globset::{Glob, GlobBuilder, GlobSet};
 use serde::Deserialize;
@@ -46,7 +46,7 @@ struct Watched {
 impl WatchList {
     pub fn new(configured: &BTreeMap<ContractKind, Vec<WatchGlob>>) -> Result<Self, globset::Error> {
         let watched = |kind| {
-            let default = DEFAULT_WATCH.iter().filter(|(of, _)| *of == kind).map(|(_, pattern)| glob(pattern));
+            let default = default_watch(kind).map(glob);
             let entries = |removes| {
                 let entries = configured.get(&kind).into_iter().flatten().filter(|entry| entry.removes == removes);
                 GlobSet::new(entries.flat_map(|entry| &entry.globs))
@@ -58,13 +58,14 @@ impl WatchList {
         Ok(Self { kinds, not_ours: GlobSet::new([glob(NOT_OURS)?])? })
     }
 
-    pub fn kind_of(&self, path: &str) -> Option<ContractKind> {
-        let mut readable = self.kinds.iter().filter(|watched| can_read(watched.kind, path));
-        let found = readable.find(|watched| {
+    /// `None` if the file is not watched.
+    pub fn kinds_of(&self, path: &str) -> Option<Vec<ContractKind>> {
+        let readable = self.kinds.iter().filter(|watched| can_read(watched.kind, path));
+        let found = readable.filter(|watched| {
             let by_default = || watched.default.is_match(path) && !self.not_ours.is_match(path);
             (watched.added.is_match(path) || by_default()) && !watched.removed.is_match(path)
         });
-        found.map(|watched| watched.kind)
+        Some(found.map(|watched| watched.kind).collect::<Vec<_>>()).filter(|kinds| !kinds.is_empty())
     }
 }
 

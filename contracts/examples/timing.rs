@@ -33,7 +33,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let renames = repeated(TABLES, |n| format!("ALTER TABLE part_{n} RENAME COLUMN label_{n} TO caption_{n};\n"));
     let (first, second) = ("migrations/1.sql", "migrations/2.sql");
     let readings =
-        [(first, &read(ContractKind::Db, first, &tables)?), (second, &read(ContractKind::Db, second, &renames)?)];
+        [(first, &read(&[ContractKind::Db], first, &tables)?), (second, &read(&[ContractKind::Db], second, &renames)?)];
     let (base, head) = (Snapshot::assemble([readings[0]]), Snapshot::assemble(readings));
     let changes = head.changes_since(&base);
     let finder = Finder::new(base.surface().clone(), changes.clone());
@@ -50,7 +50,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         let after = before.replace(anchor, &format!("{added}{anchor}"));
         report(what, || finder.added_uses("src/steps.ts", &before, &after));
     }
-    report("read 300 tables", || read(ContractKind::Db, first, &tables));
+    report("read 300 tables", || read(&[ContractKind::Db], first, &tables));
     report("assemble and compare", || Snapshot::assemble(readings).changes_since(&base));
     report("build a finder", || Finder::new(base.surface().clone(), changes.clone()));
     Ok(())

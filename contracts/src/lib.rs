@@ -4,6 +4,7 @@
 //! give the changes between them. A [`Finder`] says where source text uses what has changed.
 //! Nothing here does I/O, reads a clock or draws a random number.
 
+mod api;
 mod bounds;
 mod formats;
 mod migration;
@@ -11,10 +12,12 @@ mod names;
 mod schema;
 mod snapshot;
 mod sql;
+mod syntax;
+mod templates;
 mod text;
 mod uses;
 
-pub use formats::{DEFAULT_WATCH, ReadError, Reading, can_read, read};
+pub use formats::{ReadError, Reading, can_read, default_watch, read};
 pub use migration::{describe_source, is_history};
 pub use snapshot::Snapshot;
 pub use uses::{Finder, Use, Verdict};

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use datum_core::{Change, ChangeKind, Contract, ContractId, ContractKind, Member, Name, Surface};
 
+use crate::api::{Routes, Shapes};
 use crate::bounds::{fit_change, fit_contract};
 use crate::formats::{Content, Reading};
 use crate::schema::Database;
@@ -15,6 +16,8 @@ use crate::text::folder;
 pub struct Snapshot {
     surface: Arc<Surface>,
     database: Database,
+    shapes: Shapes,
+    routes: Routes,
     /// Dependencies by manifest folder, and decisions.
     values: BTreeMap<(ContractId, Option<String>), Value>,
     manifests: BTreeSet<String>,
@@ -30,11 +33,14 @@ impl Snapshot {
     /// The order of `files` does not matter.
     pub fn assemble<'a>(files: impl IntoIterator<Item = (&'a str, &'a Reading)>) -> Self {
         let mut snapshot = Self::default();
-        let (mut scripts, mut models) = (Vec::new(), Vec::new());
-        for (path, Reading(content)) in files.into_iter().collect::<BTreeMap<_, _>>() {
+        let (mut scripts, mut models, mut shapes, mut routes) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let files = files.into_iter().collect::<BTreeMap<_, _>>().into_iter();
+        for (path, content) in files.flat_map(|(path, Reading(all))| all.iter().map(move |content| (path, content))) {
             match content {
                 Content::Script(statements) => scripts.push((path, statements.as_slice())),
                 Content::Models(tables) => models.push((path, tables.as_slice())),
+                Content::Shapes(declared) => shapes.push((path, declared.as_slice())),
+                Content::Routes(declared) => routes.push((path, declared.as_slice())),
                 Content::Dependencies(ranges) => {
                     snapshot.manifests.insert(path.to_owned());
                     snapshot.add_values(ContractKind::Dep, Some(folder(path)), path, ranges);
@@ -43,7 +49,9 @@ impl Snapshot {
             }
         }
         snapshot.database = Database::assemble(scripts, &models);
-        let mut contracts: BTreeMap<_, _> = snapshot.database.contracts().collect();
+        (snapshot.shapes, snapshot.routes) = (Shapes::assemble(&shapes), Routes::assemble(&routes));
+        let apis = snapshot.shapes.contracts().chain(snapshot.routes.contracts());
+        let mut contracts: BTreeMap<_, _> = snapshot.database.contracts().chain(apis).collect();
         for ((id, scope), Value { text, source }) in &snapshot.values {
             let empty = || Contract { name: Name::plain(&id.name), source: source.clone(), ..Contract::default() };
             let (contract, value) = (contracts.entry(id.clone()).or_insert_with(empty), Some(text.clone()));
@@ -66,6 +74,8 @@ impl Snapshot {
     /// Last come the names that one new migration gave and a later one retired: others may have built on them.
     pub fn changes_since(&self, base: &Self) -> Vec<Change> {
         let (mut changes, interim) = self.database.changes_since(&base.database);
+        let reshaped = self.shapes.changes_since(&base.shapes, &mut changes);
+        changes.extend(reshaped.into_iter().chain(self.routes.changes_since(&base.routes)));
         for place @ (id, scope) in self.values.keys().chain(base.values.keys()).collect::<BTreeSet<_>>() {
             let (kind, value) = match (base.values.get(place), self.values.get(place)) {
                 (None, Some(new)) => (ChangeKind::Added { value: Some(new.text.clone()) }, new),

@@ -15,7 +15,7 @@ struct Section<'a> {
     items: Vec<String>,
 }
 
-pub(super) fn read(_path: &str, text: &str) -> Result<Content, ReadError> {
+pub(super) fn read(_path: &str, text: &str) -> Result<Vec<Content>, ReadError> {
     let mut decisions = Vec::new();
     for Section { heading, paragraphs, items } in sections(text)? {
         match heading {
@@ -27,7 +27,7 @@ pub(super) fn read(_path: &str, text: &str) -> Result<Content, ReadError> {
         }
     }
     decisions.retain(|(slug, _)| !slug.is_empty());
-    Ok(Content::Decisions(decisions))
+    Ok(vec![Content::Decisions(decisions)])
 }
 
 fn sections(text: &str) -> Result<Vec<Section<'_>>, ReadError> {

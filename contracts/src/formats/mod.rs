@@ -1,45 +1,66 @@
-//! File to reading. A format is one module and one row of [`FORMATS`].
+//! File to reading. A format is one module and one row of its family's table.
 
 mod decisions;
-mod package_json;
-mod prisma;
+mod frameworks;
+mod manifests;
+mod orm;
+mod routes;
+mod shapes;
 mod sql;
-mod sql_statement;
+
+use std::cell::LazyCell;
 
 use datum_core::ContractKind;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::migration::SQL_EXTENSIONS;
+use crate::api::{Route, Shape};
 use crate::schema::{Statement, Table};
+use crate::syntax::{File, Node};
 use crate::text::{count_breaks, extension, file_name, listed};
 
-struct Format {
+/// Formats that are looked for in the same places.
+struct Family {
     kind: ContractKind,
-    /// Extensions, or whole file names.
-    files: &'static str,
-    read: fn(path: &str, text: &str) -> Result<Content, ReadError>,
+    /// The files that are watched unless a repository says otherwise.
+    watch: &'static [&'static str],
+    formats: &'static [Format],
 }
 
-const FORMATS: &[Format] = &[
-    Format { kind: ContractKind::Db, files: SQL_EXTENSIONS, read: sql::read },
-    Format { kind: ContractKind::Db, files: "prisma", read: prisma::read },
-    Format { kind: ContractKind::Dep, files: "package.json", read: package_json::read },
-    Format { kind: ContractKind::Decision, files: "md markdown", read: decisions::read },
-];
+struct Format {
+    /// Extensions, or whole file names.
+    files: &'static str,
+    /// Whether a file of that kind may be in this format. It is asked before any parse, so it must be quick.
+    fits: fn(path: &str, text: &str) -> bool,
+    reader: Reader,
+}
 
-/// The files that declare contracts unless a repository says otherwise. Match them in any letter case.
-pub const DEFAULT_WATCH: &[(ContractKind, &str)] = &[
-    (ContractKind::Db, "**/{migration,migrations,migrate,versions,drizzle,schema,schemas}/**/*.sql"),
-    (ContractKind::Db, "**/{schema,structure}.sql"),
-    (ContractKind::Db, "**/*{.,_,-}schema.sql"),
-    (ContractKind::Db, "**/*.prisma"),
-    (ContractKind::Dep, "**/package.json"),
-    (ContractKind::Decision, "**/DECISIONS.md"),
-];
+enum Reader {
+    Text(fn(path: &str, text: &str) -> Result<Vec<Content>, ReadError>),
+    /// Given the root of a source file, which all the formats that fit it share.
+    Code(fn(root: Node) -> Vec<Content>),
+}
+
+const FAMILIES: &[Family] =
+    &[sql::FAMILY, orm::FAMILY, frameworks::FAMILY, shapes::FAMILY, routes::FAMILY, manifests::FAMILY, DECISIONS];
+
+const DECISIONS: Family = Family {
+    kind: ContractKind::Decision,
+    watch: &["**/DECISIONS.md"],
+    formats: &[Format { files: "md markdown", fits: always, reader: Reader::Text(decisions::read) }],
+};
+
+fn always(_path: &str, _text: &str) -> bool {
+    true
+}
+
+/// Globs for the files that declare contracts unless a repository says otherwise. Match them in any letter case.
+pub fn default_watch(kind: ContractKind) -> impl Iterator<Item = &'static str> {
+    FAMILIES.iter().filter(move |family| family.kind == kind).flat_map(|family| family.watch).copied()
+}
 
 /// What one file declares. It depends on no other file, so it can be cached by content.
 #[derive(Debug)]
-pub struct Reading(pub(crate) Content);
+pub struct Reading(pub(crate) Vec<Content>);
 
 #[derive(Debug)]
 pub(crate) enum Content {
@@ -47,6 +68,8 @@ pub(crate) enum Content {
     Script(Vec<Statement>),
     /// Tables as an ORM declares them.
     Models(Vec<Table>),
+    Shapes(Vec<Shape>),
+    Routes(Vec<Route>),
     /// Packages with their version ranges.
     Dependencies(Vec<(String, String)>),
     /// Slugs with their statements.
@@ -71,31 +94,46 @@ impl ReadError {
     }
 }
 
-fn format_of(kind: ContractKind, path: &str) -> Option<&'static Format> {
-    let fits = |files| listed(files, extension(path)) || listed(files, file_name(path));
-    FORMATS.iter().find(|format| format.kind == kind && fits(format.files))
+fn formats_of(kind: ContractKind, path: &str) -> impl Iterator<Item = &'static Format> {
+    let formats = FAMILIES.iter().filter(move |family| family.kind == kind).flat_map(|family| family.formats);
+    formats.filter(|format| listed(format.files, extension(path)) || listed(format.files, file_name(path)))
 }
 
-/// Whether `path` is in a format that can declare contracts of this kind.
+/// Whether `path` is a kind of file that can declare contracts of this kind.
 pub fn can_read(kind: ContractKind, path: &str) -> bool {
-    format_of(kind, path).is_some()
+    formats_of(kind, path).next().is_some()
 }
 
+/// Reads the contracts of these kinds.
+///
 /// Fails on a file that is half typed or in conflict, so that the caller can keep its last good reading.
-pub fn read(kind: ContractKind, path: &str, text: &str) -> Result<Reading, ReadError> {
-    let text = &normalised(kind, text);
-    let format = format_of(kind, path).ok_or_else(|| ReadError::at(text, 0, "not a format that Datum reads"))?;
+pub fn read(kinds: &[ContractKind], path: &str, text: &str) -> Result<Reading, ReadError> {
+    let text = &normalised(kinds, text);
+    let formats: Vec<_> = kinds.iter().flat_map(|&kind| formats_of(kind, path)).collect();
+    if formats.is_empty() {
+        return Err(ReadError::at(text, 0, "not a format that Datum reads"));
+    }
     let mut markers = text.match_indices("<<<<<<< ").map(|(at, _)| at);
     if let Some(at) = markers.find(|&at| at == 0 || text[..at].ends_with('\n')) {
         return Err(ReadError::at(text, at, "a merge conflict is not resolved"));
     }
-    (format.read)(path, text).map(Reading)
+    let (file, mut contents) = (LazyCell::new(|| File::open(path, text)), Vec::new());
+    for format in formats.into_iter().filter(|format| (format.fits)(path, text)) {
+        contents.extend(match format.reader {
+            Reader::Text(read) => read(path, text)?,
+            Reader::Code(read) => {
+                let root = file.as_ref().map_or(Err(0), File::root);
+                read(root.map_err(|at| ReadError::at(text, text.floor_char_boundary(at), "the code does not parse"))?)
+            }
+        });
+    }
+    Ok(Reading(contents))
 }
 
 /// One kind of line end and of space, so that no format needs to know the others.
-fn normalised(kind: ContractKind, text: &str) -> String {
+fn normalised(kinds: &[ContractKind], text: &str) -> String {
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
     let text = text.replace(|character: char| !character.is_ascii() && character.is_whitespace(), " ");
     // Only prose is composed: a name has to stay as source spells it.
-    if kind == ContractKind::Decision { text.nfc().collect() } else { text }
+    if kinds == [ContractKind::Decision] { text.nfc().collect() } else { text }
 }

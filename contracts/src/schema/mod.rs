@@ -14,6 +14,9 @@ use std::sync::Arc;
 
 pub(crate) use merge::Database;
 
+/// An enum is a table whose columns, its values, have this type.
+pub(crate) const ENUM_VALUE: &str = "enum value";
+
 /// One thing that a migration does, with the author's comment on it.
 #[derive(Debug)]
 pub(crate) struct Statement {
@@ -102,6 +105,7 @@ pub(crate) struct Column {
     /// The table or model that it leads to.
     pub target: Option<String>,
     pub is_unique: bool,
+    pub is_deprecated: bool,
     pub default: Option<String>,
     pub past: Past,
 }

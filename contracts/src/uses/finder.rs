@@ -11,9 +11,13 @@ use super::judge::Judge;
 use super::languages::Language;
 use super::nouns::Nouns;
 use super::resolve::Resolver;
-use super::{Use, Verdict};
+use super::spot::{Refers, Spot};
+use super::{Use, Verdict, graphql, packages, routes};
+use crate::api::routes::is_route;
 use crate::names::{unqualified, words};
-use crate::text::{count_breaks, identifiers, is_word_byte, line_end, line_start};
+use crate::syntax::File;
+use crate::templates::Translation;
+use crate::text::{count_breaks, identifiers, is_within, is_word_byte, line_end, line_start};
 
 /// Bounds the time that one file can take. Later hits go unexamined.
 const MOST_HITS: usize = 2000;
@@ -127,6 +131,9 @@ impl Finder {
             return Vec::new();
         }
         hits.sort_by_key(|hit| hit.range.start);
+        let translation = Translation::of(path, text);
+        let code = translation.as_ref().map_or(text, |translation| &translation.code);
+        let file = translation.as_ref().map(|it| File::new(it.language, path, code)).or_else(|| File::open(path, text));
         let ranges: Vec<_> = hits.iter().map(|hit| hit.range.clone()).collect();
         let resolver = &Resolver { nouns: &self.nouns, surface: &self.surface };
         let (mut findings, mut line, mut counted) = (Vec::new(), 1, 0);
@@ -134,11 +141,37 @@ impl Finder {
             (line, counted) = (line + count_breaks(&text[counted..hit.range.start]), hit.range.start);
             let word = &text[hit.range.clone()];
             let resolution = &resolver.follow(site.trails());
+            let range = translation.as_ref().map_or(Some(hit.range.clone()), |it| it.place(&hit.range));
+            let (surface, changes) = (&*self.surface, &*self.changes);
+            let spot = range.map(|range| Spot { path, text: code, file: file.as_ref(), range, surface, changes });
             for &at in hit.changes {
-                let (changes, change) = (&self.changes, &self.changes[at]);
-                let mut judge = Judge { resolver, resolution, changes, change, path, word, evidence: Vec::new() };
-                let verdict = judge.verdict(&site);
-                let mut evidence = judge.evidence;
+                let (change, mut evidence) = (&self.changes[at], Vec::new());
+                let mut refers = match &spot {
+                    None => Refers::No,
+                    Some(spot) if change.contract.kind == ContractKind::Dep => {
+                        packages::judge(spot, change, &mut evidence)
+                    }
+                    Some(spot) if is_route(&change.contract) => routes::judge(spot, change, &mut evidence),
+                    Some(spot) => graphql::judge(spot, change, &mut evidence).unwrap_or_else(|| {
+                        let mut judge =
+                            Judge { resolver, resolution, changes, change, path, word, evidence: Vec::new() };
+                        let refers = judge.refers(&site);
+                        evidence = judge.evidence;
+                        refers
+                    }),
+                };
+                if let Some(scope) =
+                    change.scope.as_ref().filter(|scope| refers != Refers::No && !is_within(path, scope))
+                {
+                    evidence.push(format!("but the change is confined to {scope}"));
+                    refers = Refers::No;
+                }
+                let verdict = match (refers, change.retires_a_name()) {
+                    (Refers::Yes, true) => Verdict::Stale,
+                    (Refers::Perhaps, true) => Verdict::Unclear,
+                    (Refers::Yes, false) => Verdict::Touches,
+                    _ => Verdict::Innocent,
+                };
                 evidence.extend(matches!(verdict, Verdict::Stale | Verdict::Touches).then(|| change.to_string()));
                 let found = Use { change: at, line, name: word.to_owned(), verdict, evidence };
                 findings.push(Finding { found, offset: hit.range.start, form: site.form() });
@@ -152,7 +185,8 @@ impl Finder {
 fn spellings(change: &Change) -> Vec<String> {
     match change.contract.kind {
         ContractKind::Decision => Vec::new(),
-        ContractKind::Dep => vec![change.owner.name.clone()],
+        ContractKind::Dep => packages::spellings(change),
+        ContractKind::Api if is_route(&change.contract) => routes::spellings(change),
         ContractKind::Db | ContractKind::Api => {
             let names = change.subject().spellings().map(unqualified);
             names.flat_map(|name| [name.to_owned(), words(name).concat(), words(name).join("_")]).collect()

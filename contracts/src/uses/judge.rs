@@ -6,6 +6,7 @@ use super::Verdict;
 use super::nouns::Entity;
 use super::resolve::{Resolution, Resolver};
 use super::site::Site;
+pub(super) use super::spot::Refers;
 use crate::migration::is_history;
 use crate::names::fold;
 use crate::text::is_within;
@@ -23,14 +24,6 @@ pub(super) struct Judge<'a> {
     pub evidence: Vec<String>,
 }
 
-/// Whether a site refers to the subject of the change.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Refers {
-    No,
-    Perhaps,
-    Yes,
-}
-
 /// A column and the field that stands for it are separate names, and a change may retire only one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Layer {
@@ -39,29 +32,15 @@ pub(super) enum Layer {
 }
 
 impl Judge<'_> {
-    pub fn verdict(&mut self, site: &Site) -> Verdict {
+    pub fn refers(&mut self, site: &Site) -> Refers {
         let change = self.change;
-        let mut refers = match (site, change.contract.kind) {
+        match (site, change.contract.kind) {
             (Site::Inert(why), _) => self.conclude(Refers::No, *why),
-            (Site::Module(module), ContractKind::Dep) => self.import(module),
-            (_, ContractKind::Dep) => self.conclude(Refers::No, "it is not the name of an imported module"),
             (Site::Module(_), _) => self.conclude(Refers::No, "it is part of an import path"),
             _ if is_history(self.path, change) => self.conclude(Refers::No, "this migration runs before the change"),
             (Site::Imported(module), _) => self.imported(module),
             (Site::Member(member), _) => self.member(member),
             (Site::Text(text), _) => self.text(text),
-        };
-        if let Some(scope) = &change.scope
-            && refers != Refers::No
-            && !is_within(self.path, scope)
-        {
-            refers = self.conclude(Refers::No, format!("but the change is confined to {scope}"));
-        }
-        match (refers, change.retires_a_name()) {
-            (Refers::Yes, true) => Verdict::Stale,
-            (Refers::Perhaps, true) => Verdict::Unclear,
-            (Refers::Yes, false) => Verdict::Touches,
-            _ => Verdict::Innocent,
         }
     }
 

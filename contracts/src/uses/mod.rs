@@ -5,14 +5,18 @@
 
 mod finder;
 mod frameworks;
+mod graphql;
 mod judge;
 mod judge_code;
 mod judge_import;
 mod judge_sql;
 mod languages;
 mod nouns;
+mod packages;
 mod resolve;
+mod routes;
 mod site;
+mod spot;
 
 pub use finder::Finder;
 use serde::{Deserialize, Serialize};

@@ -2,7 +2,7 @@ use std::time::{Duration, Instant};
 
 use datum_contracts::{Snapshot, Verdict, read};
 
-use crate::support::{kind_of, shop};
+use crate::support::{kinds_of, shop};
 
 /// Far above what an unoptimised build needs on a busy machine, and far below what quadratic work would.
 const PATIENCE: Duration = Duration::from_secs(20);
@@ -55,7 +55,7 @@ fn hostile_sql_is_read_and_searched() {
         format!("SELECT email FROM users{};", ", users".repeat(20_000)),
     ] {
         let sql = format!("SELECT email FROM users; CREATE TABLE t (id int); {text}");
-        let reading = timed(&text, || read(kind_of("schema.sql"), "schema.sql", &sql)).unwrap();
+        let reading = timed(&text, || read(&kinds_of("schema.sql"), "schema.sql", &sql)).unwrap();
         assert_eq!(Snapshot::assemble([("schema.sql", &reading)]).surface().contracts.len(), 1);
         assert_eq!(timed(&text, || shop().uses("a.sql", &sql))[0].verdict, Verdict::Stale);
     }

@@ -3,7 +3,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
-use crate::support::{changes, edited, kind_of, shop, snapshot};
+use crate::support::{changes, edited, kinds_of, shop, snapshot};
 
 #[rustfmt::skip]
 const PIECES: &[&str] = &[
@@ -69,7 +69,7 @@ proptest! {
     #[test]
     fn any_text_is_read_or_refused_and_equals_itself(text in soup()) {
         for path in ["migrations/1.sql", "schema.prisma", "package.json", "DECISIONS.md"] {
-            if let Ok(reading) = read(kind_of(path), path, &text) {
+            if let Ok(reading) = read(&kinds_of(path), path, &text) {
                 let assemble = || Snapshot::assemble([(path, &reading)]);
                 prop_assert_eq!(assemble().changes_since(&assemble()), []);
             }

@@ -1,8 +1,8 @@
-use datum_contracts::{DEFAULT_WATCH, can_read, read};
+use datum_contracts::{can_read, default_watch, read};
 use datum_core::Contract;
 use globset::GlobBuilder;
 
-use crate::support::{Files, kind_of, snapshot};
+use crate::support::{Files, kinds_of, snapshot};
 
 fn members(files: Files, id: &str) -> Vec<String> {
     let contract: Contract = snapshot(files).surface().contracts[&id.parse().unwrap()].clone();
@@ -35,7 +35,7 @@ fn a_half_typed_file_is_an_error_with_its_line() {
         ("package.json", "[]", 1),
         ("DECISIONS.md", "- one\n```\n- two\n", 2),
     ] {
-        assert_eq!(read(kind_of(path), path, text).map(drop).map_err(|error| error.line), Err(line), "{text}");
+        assert_eq!(read(&kinds_of(path), path, text).map(drop).map_err(|error| error.line), Err(line), "{text}");
     }
 }
 
@@ -94,9 +94,12 @@ fn a_dependency_has_a_member_for_each_manifest() {
 #[test]
 fn the_default_globs_find_contracts_anywhere() {
     let is_watched = |path: &str| {
-        DEFAULT_WATCH.iter().any(|(kind, glob)| {
+        let mut globs = datum_core::ContractKind::ALL
+            .into_iter()
+            .flat_map(|kind| default_watch(kind).map(move |glob| (kind, glob)));
+        globs.any(|(kind, glob)| {
             let glob = GlobBuilder::new(glob).literal_separator(true).case_insensitive(true).build().unwrap();
-            glob.compile_matcher().is_match(path) && can_read(*kind, path)
+            glob.compile_matcher().is_match(path) && can_read(kind, path)
         })
     };
     for path in [
@@ -109,7 +112,7 @@ fn the_default_globs_find_contracts_anywhere() {
     ] {
         assert!(is_watched(path), "{path}");
     }
-    for path in ["reports/weekly.sql", "migrations/README.md", "package-lock.json", "src/schema.ts"] {
+    for path in ["reports/weekly.sql", "migrations/README.md", "package-lock.json", "src/main.ts"] {
         assert!(!is_watched(path), "{path}");
     }
 }

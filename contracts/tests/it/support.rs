@@ -19,12 +19,12 @@ ALTER TABLE coupons RENAME TO vouchers;
 ALTER TABLE teams ADD COLUMN motto text;
 ";
 
-pub fn kind_of(path: &str) -> ContractKind {
-    ContractKind::ALL.into_iter().find(|kind| can_read(*kind, path)).expect("a format that is read")
+pub fn kinds_of(path: &str) -> Vec<ContractKind> {
+    ContractKind::ALL.into_iter().filter(|kind| can_read(*kind, path)).collect()
 }
 
 pub fn snapshot(files: Files) -> Snapshot {
-    let reading = |path, text| read(kind_of(path), path, text).unwrap_or_else(|error| panic!("{path}: {error}"));
+    let reading = |path, text| read(&kinds_of(path), path, text).unwrap_or_else(|error| panic!("{path}: {error}"));
     let readings: Vec<(&str, Reading)> = files.iter().map(|&(path, text)| (path, reading(path, text))).collect();
     Snapshot::assemble(readings.iter().map(|(path, reading)| (*path, reading)))
 }

@@ -1,6 +1,6 @@
 //! Prisma schemas. The language puts one field on a line, so it is read line by line.
 
-use super::{Content, ReadError};
+use crate::formats::{Content, ReadError};
 use crate::names::qualified;
 use crate::schema::{Column, Table};
 use crate::text::{is_word_char, line_end, listed, past, past_string};
@@ -14,7 +14,7 @@ struct Block<'a> {
     schema: Option<&'a str>,
 }
 
-pub(super) fn read(_path: &str, text: &str) -> Result<Content, ReadError> {
+pub(super) fn read(_path: &str, text: &str) -> Result<Vec<Content>, ReadError> {
     ReadError::unless_filled(text)?;
     let mut tables = Vec::new();
     let mut open: Option<Block> = None;
@@ -46,7 +46,7 @@ pub(super) fn read(_path: &str, text: &str) -> Result<Content, ReadError> {
     }
     match open {
         Some(block) => Err(ReadError::at(text, block.start, "this block is not closed")),
-        None => Ok(Content::Models(tables)),
+        None => Ok(vec![Content::Models(tables)]),
     }
 }
 

@@ -1,7 +1,7 @@
 //! SQL migrations and schema files: which statements run, and the comments that say why.
 
-use super::sql_statement::steps;
-use super::{Content, ReadError};
+use super::statement::steps;
+use crate::formats::{Content, ReadError};
 use crate::migration::{Migration, is_down};
 use crate::schema::Statement;
 use crate::sql::{Kind, Token, is_down_marker, is_up_marker, lex};
@@ -13,16 +13,16 @@ const DIRECTIVES: &str = "goose migrate statement atlas liquibase changeset roll
     dropforeignkey renameforeignkey redefinetables renametable renamecolumn createschema createextension";
 const TOOL_COMMENTS: [&str; 2] = ["Your SQL goes here", "Custom SQL migration file"];
 
-pub(super) fn read(path: &str, text: &str) -> Result<Content, ReadError> {
+pub(super) fn read(path: &str, text: &str) -> Result<Vec<Content>, ReadError> {
     if is_down(path) {
-        return Ok(Content::Script(Vec::new()));
+        return Ok(Vec::new());
     }
     if Migration::at(path).is_none() {
         ReadError::unless_filled(text)?;
     }
     let mut script = Script { text, statements: Vec::new(), heading: None };
     script.run(&upward(lex(without_copied_rows(text).as_ref())), false)?;
-    Ok(Content::Script(script.statements))
+    Ok(vec![Content::Script(script.statements)])
 }
 
 /// Blanks the rows after `COPY ... FROM stdin;`, which are not SQL.

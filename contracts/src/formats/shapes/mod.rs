@@ -1,0 +1,7 @@
+//! The types of APIs.
+
+use datum_core::ContractKind;
+
+use super::Family;
+
+pub(super) const FAMILY: Family = Family { kind: ContractKind::Api, watch: &[], formats: &[] };

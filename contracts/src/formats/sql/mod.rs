@@ -1,0 +1,19 @@
+//! SQL scripts.
+
+mod script;
+mod statement;
+
+use datum_core::ContractKind;
+
+use super::{Family, Format, Reader, always};
+use crate::migration::SQL_EXTENSIONS;
+
+pub(super) const FAMILY: Family = Family {
+    kind: ContractKind::Db,
+    watch: &[
+        "**/{migration,migrations,migrate,versions,drizzle,schema,schemas}/**/*.sql",
+        "**/{schema,structure}.sql",
+        "**/*{.,_,-}schema.sql",
+    ],
+    formats: &[Format { files: SQL_EXTENSIONS, fits: always, reader: Reader::Text(script::read) }],
+};

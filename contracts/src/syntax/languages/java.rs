@@ -1,0 +1,52 @@
+//! Java.
+
+use super::Form::*;
+use super::{Import, Language, USUAL};
+
+pub(super) const JAVA: Language = Language {
+    name: "java",
+    extensions: "java",
+    grammar: || tree_sitter_java::LANGUAGE.into(),
+    nodes: &[
+        (Name, "identifier type_identifier"),
+        (This, "this"),
+        (Null, "null_literal"),
+        (Text, "string_literal"),
+        (Comment, "line_comment block_comment"),
+        (Member, "field_access scoped_identifier scoped_type_identifier method_reference: 0=Object $=Name"),
+        (Index, "array_access: array=Object"),
+        (Call, "method_invocation"),
+        (New, "object_creation_expression"),
+        (Arguments, "argument_list annotation_argument_list type_arguments"),
+        (List, "array_initializer element_value_array_initializer"),
+        (Pair, "element_value_pair"),
+        (Let, "variable_declarator resource"),
+        (Let, "instanceof_expression: left=Value right=Type"),
+        (Assign, "assignment_expression"),
+        (Parameters, "formal_parameters inferred_parameters"),
+        (Parameter, "formal_parameter catch_formal_parameter"),
+        (Function, "method_declaration constructor_declaration lambda_expression"),
+        (Class, "class_declaration record_declaration interface_declaration: @extends_interfaces=Bases"),
+        (Enum, "enum_declaration"),
+        (Shape, "class_body interface_body enum_body"),
+        (Field, "enum_constant"),
+        (Group, "field_declaration constant_declaration local_variable_declaration modifiers superclass"),
+        (Group, "super_interfaces extends_interfaces type_list enum_body_declarations"),
+        (Block, "block constructor_body for_statement try_with_resources_statement catch_clause switch_block"),
+        (Loop, "enhanced_for_statement"),
+        (Cast, "cast_expression"),
+        (Choice, "ternary_expression"),
+        (Binary, "binary_expression"),
+        (Return, "return_statement"),
+        (Generic, "generic_type: 0=Name $=TypeArguments"),
+        (Collection, "array_type: dimensions=Condition"),
+        (Decorator, "annotation marker_annotation"),
+        (Directive, "import_declaration"),
+    ],
+    thin: "expression_statement parenthesized_expression class_literal wildcard",
+    imports: |statement| Import::tree("", statement.rsplit(' ').next().unwrap_or_default(), "."),
+    has_implicit_self: true,
+    shares_folder: true,
+    has_accessors: true,
+    ..USUAL
+};
