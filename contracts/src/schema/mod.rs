@@ -58,6 +58,9 @@ pub(crate) enum Action {
         column: String,
         target: String,
     },
+    Deprecate {
+        column: String,
+    },
     /// Fills `targets` (all columns, if empty) from these columns of `from`. `None` is an expression.
     Copy {
         from: String,

@@ -134,6 +134,11 @@ impl Table {
                     column.past.origin = origin.clone();
                 }
             }
+            Action::Deprecate { column } => {
+                if let Some(at) = self.position(column) {
+                    (self.columns[at].is_deprecated, self.columns[at].past.origin) = (true, origin.clone());
+                }
+            }
             Action::Link { column, target } => {
                 if let Some(at) = self.position(column) {
                     self.columns[at].target = Some(target.clone());
