@@ -126,6 +126,7 @@ fn token_at(text: &str, at: usize, backslash_escapes: bool) -> Option<(Kind, usi
             let is_cut = matches!(bytes.get(word_end(at)), Some(b'?' | b'{' | b'%'));
             (if is_cut { Kind::Hole } else { Kind::Word }, word_end(at))
         }
+        (byte, _) if is_word_byte(byte) && bytes[word_end(at)..].starts_with(b"??") => (Kind::Hole, word_end(at)),
         (byte, _) if is_word_byte(byte) => (Kind::Word, word_end(at)),
         _ => (Kind::Symbol, at + 1),
     })

@@ -7,6 +7,7 @@ use datum_core::ContractKind;
 
 use super::{Family, Format, Reader, always};
 use crate::migration::SQL_EXTENSIONS;
+use crate::schema::Statement;
 
 pub(super) const FAMILY: Family = Family {
     kind: ContractKind::Db,
@@ -17,3 +18,8 @@ pub(super) const FAMILY: Family = Family {
     ],
     formats: &[Format { files: SQL_EXTENSIONS, fits: always, reader: Reader::Text(script::read) }],
 };
+
+/// The statements in a string of another language, where a run of `?` is a computed part. It leaves out what it cannot read.
+pub(super) fn embedded_statements(sql: &str) -> Vec<Statement> {
+    script::embedded(sql)
+}

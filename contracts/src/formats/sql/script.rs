@@ -20,9 +20,22 @@ pub(super) fn read(path: &str, text: &str) -> Result<Vec<Content>, ReadError> {
     if Migration::at(path).is_none() {
         ReadError::unless_filled(text)?;
     }
-    let mut script = Script { text, statements: Vec::new(), heading: None };
-    script.run(&upward(lex(without_copied_rows(text).as_ref())), false)?;
-    Ok(vec![Content::Script(script.statements)])
+    let mut script = Script { text, ..Script::default() };
+    script.run(&upward(lex(without_copied_rows(text).as_ref())), false);
+    match script.error {
+        Some((at, cause)) => Err(ReadError::at(text, at, cause)),
+        None => Ok(vec![Content::Script(script.statements)]),
+    }
+}
+
+pub(super) fn embedded(text: &str) -> Vec<Statement> {
+    let mut tokens = upward(lex(text));
+    for name in tokens.iter_mut().filter(|token| token.kind == Kind::Quoted && token.text.contains(['?', '%', '{'])) {
+        name.kind = Kind::Hole;
+    }
+    let mut script = Script { text, ..Script::default() };
+    script.run(&tokens, false);
+    script.statements
 }
 
 /// Blanks the rows after `COPY ... FROM stdin;`, which are not SQL.
@@ -50,15 +63,18 @@ fn upward(mut tokens: Vec<Token>) -> Vec<Token> {
     tokens
 }
 
+#[derive(Default)]
 struct Script<'a> {
     text: &'a str,
     statements: Vec<Statement>,
     /// The comment that opens the file, which speaks for statements that have none.
     heading: Option<String>,
+    /// Where the first half-typed statement is, and what it lacks.
+    error: Option<(usize, &'static str)>,
 }
 
 impl Script<'_> {
-    fn run(&mut self, tokens: &[Token], in_block: bool) -> Result<(), ReadError> {
+    fn run(&mut self, tokens: &[Token], in_block: bool) {
         let (mut rest, mut is_first) = (tokens, !in_block);
         while !rest.is_empty() {
             let (statement, after) = rest.split_at(self.statement_length(rest));
@@ -71,28 +87,32 @@ impl Script<'_> {
             if std::mem::take(&mut is_first) {
                 self.heading = prose(&comments[..lead]);
             }
-            self.check_closed(&code)?;
+            if let Some(error) = unclosed(&code) {
+                self.error.get_or_insert(error);
+                continue;
+            }
             match code.iter().find(|token| token.kind == Kind::Body) {
                 Some(body) if !in_block && code[0].is("do") => {
                     let outer = self.heading.clone();
                     self.heading = reason.or(outer.clone());
-                    self.run(&body.body(), true)?;
+                    self.run(&body.body(), true);
                     self.heading = outer;
                 }
-                _ => self.add(&code, in_block, reason)?,
+                _ => self.add(&code, in_block, reason),
             }
         }
-        Ok(())
     }
 
-    fn add(&mut self, code: &[Token], in_block: bool, reason: Option<String>) -> Result<(), ReadError> {
+    fn add(&mut self, code: &[Token], in_block: bool, reason: Option<String>) {
         // In a block, a statement follows the `BEGIN` or `IF ... THEN` that guards it.
         let start = if in_block { code.iter().position(|token| token.is("alter create drop")) } else { Some(0) };
-        let Some(code) = start.map(|start| &code[start..]).filter(|code| !code.is_empty()) else { return Ok(()) };
-        let steps = steps(code).map_err(|cause| ReadError::at(self.text, code[0].start, cause))?;
+        let Some(code) = start.map(|start| &code[start..]).filter(|code| !code.is_empty()) else { return };
+        let steps = steps(code).unwrap_or_else(|cause| {
+            self.error.get_or_insert((code[0].start, cause));
+            Vec::new()
+        });
         let reason = reason.or_else(|| self.heading.clone());
         self.statements.extend(steps.into_iter().map(|step| Statement { step, reason: reason.clone() }));
-        Ok(())
     }
 
     /// Up to the semicolon and a comment on its line, or to the next definition if the semicolon is left out.
@@ -114,17 +134,15 @@ impl Script<'_> {
         }
         tokens.len()
     }
+}
 
-    fn check_closed(&self, code: &[Token]) -> Result<(), ReadError> {
-        if let Some(token) = code.last().filter(|token| token.kind == Kind::Unclosed) {
-            return Err(ReadError::at(self.text, token.start, "a quote or comment is not closed"));
-        }
-        let count = |symbol| code.iter().filter(|token| token.is(symbol)).count();
-        if code.iter().take(4).any(|token| token.is("table")) && count("(") != count(")") {
-            return Err(ReadError::at(self.text, code[0].start, "the parentheses of this statement do not match"));
-        }
-        Ok(())
+fn unclosed(code: &[Token]) -> Option<(usize, &'static str)> {
+    if let Some(token) = code.last().filter(|token| token.kind == Kind::Unclosed) {
+        return Some((token.start, "a quote or comment is not closed"));
     }
+    let count = |symbol| code.iter().filter(|token| token.is(symbol)).count();
+    (code.iter().take(4).any(|token| token.is("table")) && count("(") != count(")"))
+        .then(|| (code[0].start, "the parentheses of this statement do not match"))
 }
 
 /// What the author wrote in these comments, without directives and statements that are commented out.

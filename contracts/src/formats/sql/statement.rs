@@ -78,7 +78,9 @@ fn create(mut cursor: Cursor, is_temporary: bool) -> Option<Vec<Step>> {
     cursor.0.first()?;
     let elements: Vec<_> = cursor.group().into_iter().flat_map(parts).collect();
     let is_like = |element: &&[Token]| element[0].is("like");
-    let is_partial = elements.is_empty() || elements.iter().any(is_like) || cursor.eat("inherits");
+    let is_partial = elements.is_empty()
+        || elements.iter().any(|element| is_like(element) || element[0].kind == Kind::Hole)
+        || cursor.eat("inherits");
     let columns = elements.iter().filter(|element| !is_constraint(element) && !is_like(element));
     let columns = columns.filter_map(|element| column(element)).collect();
     let creation = Action::CreateTable { columns, if_missing, is_partial, is_temporary };
