@@ -17,7 +17,7 @@ mod templates;
 mod text;
 mod uses;
 
-pub use formats::{ReadError, Reading, can_read, default_watch, read};
+pub use formats::{Coverage, ReadError, Reading, can_read, coverage, default_watch, read};
 pub use migration::{describe_source, is_history};
 pub use snapshot::Snapshot;
 pub use uses::{Finder, Use, Verdict};

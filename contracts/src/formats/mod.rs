@@ -13,6 +13,8 @@ use std::cell::LazyCell;
 use datum_core::ContractKind;
 use unicode_normalization::UnicodeNormalization;
 
+pub use sql::{Coverage, coverage};
+
 use crate::api::{Route, Shape};
 use crate::schema::{Statement, Table};
 use crate::syntax::{File, Node};
@@ -51,6 +53,14 @@ const DECISIONS: Family = Family {
 
 fn always(_path: &str, _text: &str) -> bool {
     true
+}
+
+/// Whether a comment marks what it describes as deprecated, rather than just using the word.
+fn marks_deprecation(comment: &str) -> bool {
+    let lower = comment.to_lowercase();
+    lower.trim_start_matches(|character: char| !character.is_alphanumeric()).starts_with("deprecated")
+        || comment.contains("DEPRECATED")
+        || ["@deprecated", "(deprecated", "[deprecated", ". deprecated"].iter().any(|mark| lower.contains(mark))
 }
 
 /// Globs for the files that declare contracts unless a repository says otherwise. Match them in any letter case.

@@ -45,11 +45,25 @@ impl<'a> Token<'a> {
         }
     }
 
+    /// The value of a string in single or dollar quotes.
+    pub fn string(&self) -> Option<String> {
+        match self.kind {
+            Kind::Literal => Some(self.text.split_once('\'')?.1.strip_suffix('\'')?.replace("''", "'")),
+            Kind::Body => Some(self.inner().1.to_owned()),
+            _ => None,
+        }
+    }
+
+    /// The length of a body's tag, and what is between the tags.
+    fn inner(&self) -> (usize, &'a str) {
+        let tag = past(self.text, 1, "$").unwrap_or(0);
+        (tag, &self.text[tag..self.text.len() - tag])
+    }
+
     /// The tokens inside a dollar-quoted body, at their offsets in the whole text.
     pub fn body(&self) -> Vec<Token<'a>> {
-        let tag = past(self.text, 1, "$").unwrap_or(0);
-        let inner = lex(&self.text[tag..self.text.len() - tag]).into_iter();
-        inner.map(|token| Token { start: token.start + self.start + tag, ..token }).collect()
+        let (tag, inner) = self.inner();
+        lex(inner).into_iter().map(|token| Token { start: token.start + self.start + tag, ..token }).collect()
     }
 }
 
@@ -98,7 +112,13 @@ fn token_at(text: &str, at: usize, backslash_escapes: bool) -> Option<(Kind, usi
         (b'/', b'*') => (Kind::Comment, past(text, at + 2, "*/")?),
         (b'\'', _) if backslash_escapes => (Kind::Literal, past_string(text, at + 1, "'", true)?),
         (b'E' | b'e', b'\'') => (Kind::Literal, past_string(text, at + 2, "'", true)?),
-        (b'\'', _) => (Kind::Literal, past(text, at + 1, "'")?),
+        (b'\'', _) => {
+            let mut end = past(text, at + 1, "'")?;
+            while bytes.get(end) == Some(&b'\'') {
+                end = past(text, end + 1, "'")?;
+            }
+            (Kind::Literal, end)
+        }
         (b'"', _) => (Kind::Quoted, past(text, at + 1, "\"")?),
         (b'`', _) => (Kind::Quoted, past(text, at + 1, "`")?),
         (b'[', b'A'..=b'Z' | b'a'..=b'z') if !is_word_byte(previous) && bytes.get(word_end(at + 1)) == Some(&b']') => {

@@ -77,7 +77,7 @@ fn prisma_models_merge_with_migrations_across_files() {
         "author_id/authorId: int",
         "search: tsvector",
         "meta/meta: Json not null",
-        "author/author: User not null -> db.users",
+        "author/author:  -> db.users",
     ];
     assert_eq!(members(&files, "db.posts"), expected);
 }

@@ -1,17 +1,26 @@
-//! SQL migrations and schema files: which statements run, and the comments that say why.
+//! SQL migrations and schema files: which statements run.
 
+use super::reason::prose;
 use super::statement::steps;
 use crate::formats::{Content, ReadError};
 use crate::migration::{Migration, is_down};
 use crate::schema::Statement;
 use crate::sql::{Kind, Token, is_down_marker, is_up_marker, lex};
-use crate::text::{count_breaks, identifiers, listed, sentence};
+use crate::text::count_breaks;
 
-/// Comments that a tool wrote or reads start with one of these words.
-const DIRECTIVES: &str = "goose migrate statement atlas liquibase changeset rollback squawk sqlfluff noqa warnings \
-    altertable createtable droptable createindex dropindex renameindex createenum alterenum dropenum addforeignkey \
-    dropforeignkey renameforeignkey redefinetables renametable renamecolumn createschema createextension";
-const TOOL_COMMENTS: [&str; 2] = ["Your SQL goes here", "Custom SQL migration file"];
+/// Where a half-typed statement is, and what it lacks.
+type Fault = (usize, &'static str);
+/// Is given each statement without its comments, and the author's reason for it.
+type Visit<'v> = &'v mut dyn FnMut(&[Token], Option<&String>) -> Result<(), &'static str>;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Source {
+    File,
+    /// A string of another language, parts of which may be computed.
+    Embedded,
+    /// A string that a statement executes.
+    Executed,
+}
 
 pub(super) fn read(path: &str, text: &str) -> Result<Vec<Content>, ReadError> {
     if is_down(path) {
@@ -20,22 +29,32 @@ pub(super) fn read(path: &str, text: &str) -> Result<Vec<Content>, ReadError> {
     if Migration::at(path).is_none() {
         ReadError::unless_filled(text)?;
     }
-    let mut script = Script { text, ..Script::default() };
-    script.run(&upward(lex(without_copied_rows(text).as_ref())), false);
-    match script.error {
-        Some((at, cause)) => Err(ReadError::at(text, at, cause)),
-        None => Ok(vec![Content::Script(script.statements)]),
+    match statements(text, Source::File) {
+        (_, Some((at, cause))) => Err(ReadError::at(text, at, cause)),
+        (statements, None) => Ok(vec![Content::Script(statements)]),
     }
 }
 
-pub(super) fn embedded(text: &str) -> Vec<Statement> {
+pub(super) fn statements(text: &str, source: Source) -> (Vec<Statement>, Option<Fault>) {
+    let mut statements = Vec::new();
+    let fault = visit_all(text, source, &mut |code, reason| {
+        statements.extend(steps(code)?.into_iter().map(|step| Statement { step, reason: reason.cloned() }));
+        Ok(())
+    });
+    (statements, fault)
+}
+
+/// Goes on after a fault, and returns the first.
+pub(super) fn visit_all(text: &str, source: Source, visit: Visit) -> Option<Fault> {
+    let text = &without_copied_rows(text);
     let mut tokens = upward(lex(text));
-    for name in tokens.iter_mut().filter(|token| token.kind == Kind::Quoted && token.text.contains(['?', '%', '{'])) {
-        name.kind = Kind::Hole;
+    let is_computed = |name: &&mut Token| name.kind == Kind::Quoted && name.text.contains(['?', '%', '{', '$']);
+    if source != Source::File {
+        tokens.iter_mut().filter(is_computed).for_each(|name| name.kind = Kind::Hole);
     }
-    let mut script = Script { text, ..Script::default() };
+    let mut script = Script { text, source, visit, heading: None, fault: None };
     script.run(&tokens, false);
-    script.statements
+    script.fault
 }
 
 /// Blanks the rows after `COPY ... FROM stdin;`, which are not SQL.
@@ -63,14 +82,13 @@ fn upward(mut tokens: Vec<Token>) -> Vec<Token> {
     tokens
 }
 
-#[derive(Default)]
 struct Script<'a> {
     text: &'a str,
-    statements: Vec<Statement>,
+    source: Source,
+    visit: Visit<'a>,
     /// The comment that opens the file, which speaks for statements that have none.
     heading: Option<String>,
-    /// Where the first half-typed statement is, and what it lacks.
-    error: Option<(usize, &'static str)>,
+    fault: Option<Fault>,
 }
 
 impl Script<'_> {
@@ -87,8 +105,8 @@ impl Script<'_> {
             if std::mem::take(&mut is_first) {
                 self.heading = prose(&comments[..lead]);
             }
-            if let Some(error) = unclosed(&code) {
-                self.error.get_or_insert(error);
+            if let Some(fault) = unclosed(&code) {
+                self.fault.get_or_insert(fault);
                 continue;
             }
             match code.iter().find(|token| token.kind == Kind::Body) {
@@ -105,14 +123,21 @@ impl Script<'_> {
 
     fn add(&mut self, code: &[Token], in_block: bool, reason: Option<String>) {
         // In a block, a statement follows the `BEGIN` or `IF ... THEN` that guards it.
-        let start = if in_block { code.iter().position(|token| token.is("alter create drop")) } else { Some(0) };
+        let is_guarded = in_block || code.first().is_some_and(|first| first.is("if else elseif begin"));
+        let opens = |token: &Token| token.is("alter create drop execute") || in_block && token.is("comment");
+        let is_start = |at: &usize| opens(&code[*at]) && (*at == 0 || code[at - 1].is("begin then else loop )"));
+        let start = if is_guarded { (0..code.len()).find(is_start) } else { Some(0) };
         let Some(code) = start.map(|start| &code[start..]).filter(|code| !code.is_empty()) else { return };
-        let steps = steps(code).unwrap_or_else(|cause| {
-            self.error.get_or_insert((code[0].start, cause));
-            Vec::new()
-        });
         let reason = reason.or_else(|| self.heading.clone());
-        self.statements.extend(steps.into_iter().map(|step| Statement { step, reason: reason.clone() }));
+        let strings = if self.source == Source::Executed { Vec::new() } else { executed(code) };
+        for sql in &strings {
+            visit_all(sql, Source::Executed, &mut |code, _| (self.visit)(code, reason.as_ref()));
+        }
+        if strings.is_empty()
+            && let Err(cause) = (self.visit)(code, reason.as_ref())
+        {
+            self.fault.get_or_insert((code[0].start, cause));
+        }
     }
 
     /// Up to the semicolon and a comment on its line, or to the next definition if the semicolon is left out.
@@ -127,16 +152,23 @@ impl Script<'_> {
                     + 1
                     + usize::from(next.is_some_and(|next| next.kind == Kind::Comment) && on_same_line(at + 1));
             }
-            let starts_another = token.is("go") || token.is("create alter drop") && next.is_some_and(|n| n.is("table"));
-            if at > lead && !is_routine && starts_another && self.text[..token.start].ends_with('\n') {
+            let starts_another = token.is("go") && self.source == Source::File
+                || token.is("create alter drop") && next.is_some_and(|n| n.is("table"));
+            if at > lead && !is_routine && starts_another && self.starts_line(token) {
                 return at;
             }
         }
         tokens.len()
     }
+
+    /// A string is indented as the code around it is.
+    fn starts_line(&self, token: &Token) -> bool {
+        let before = &self.text[..token.start];
+        if self.source == Source::File { before } else { before.trim_end_matches([' ', '\t']) }.ends_with('\n')
+    }
 }
 
-fn unclosed(code: &[Token]) -> Option<(usize, &'static str)> {
+fn unclosed(code: &[Token]) -> Option<Fault> {
     if let Some(token) = code.last().filter(|token| token.kind == Kind::Unclosed) {
         return Some((token.start, "a quote or comment is not closed"));
     }
@@ -145,16 +177,17 @@ fn unclosed(code: &[Token]) -> Option<(usize, &'static str)> {
         .then(|| (code[0].start, "the parentheses of this statement do not match"))
 }
 
-/// What the author wrote in these comments, without directives and statements that are commented out.
-fn prose(comments: &[Token]) -> Option<String> {
-    let is_prose = |comment: &&str| {
-        identifiers(comment).next().is_some_and(|first| {
-            let is_directive = listed(DIRECTIVES, first) && (comment.contains([':', '+']) || !comment.contains(' '));
-            let is_code = comment.ends_with(';') && listed("alter create drop update insert delete select", first);
-            !is_directive && !is_code && !comment.starts_with(['>', '!', '\\'])
-        }) && !is_up_marker(comment)
-            && !TOOL_COMMENTS.iter().any(|text| comment.starts_with(text))
+/// The definitions in the strings of `EXECUTE '...'`, or of MySQL's `SET @sql = '...'` before its `PREPARE`.
+fn executed(code: &[Token]) -> Vec<String> {
+    let is_variable = code[0].is("set") && code.get(1).is_some_and(|name| name.text.starts_with('@'));
+    if !is_variable && !code[0].is("execute exec prepare") {
+        return Vec::new();
+    }
+    let definition = |(at, token): (usize, &Token)| {
+        let sql = token.string().filter(|sql| lex(sql).first().is_some_and(|it| it.is("alter create drop rename")))?;
+        let is_joined = code.get(at + 1).is_some_and(|next| next.is("| +"))
+            || at >= 2 && code[at - 2].is("concat") && code[at - 1].is("(");
+        Some(if is_joined { sql + "??" } else { sql })
     };
-    let bare = comments.iter().map(|token| token.text.trim_matches(['-', '/', '*', '#', '=', ' ', '\t', '\r', '\n']));
-    Some(sentence(&bare.filter(is_prose).collect::<Vec<_>>().join(" "))).filter(|reason| !reason.is_empty())
+    code.iter().enumerate().filter_map(definition).collect()
 }

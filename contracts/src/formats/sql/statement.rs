@@ -1,32 +1,14 @@
 //! One SQL statement to the steps it takes.
-//!
-//! sqlparser gets one column or action at a time, so that an option it does not know costs only that part.
 
-use sqlparser::ast::{AlterColumnOperation, AlterTableOperation, ColumnOption, DataType};
-use sqlparser::dialect::{Dialect, GenericDialect, MySqlDialect, PostgreSqlDialect, SQLiteDialect};
-use sqlparser::parser::{Parser, ParserError};
-
-use crate::schema::{Action, Column, Step};
+use super::column::{column, data_type, referenced};
+use super::cursor::{Cursor, parts};
+use super::enums::{self, Defined};
+use crate::formats::marks_deprecation;
+use crate::schema::{Action, Step};
 use crate::sql::{Kind, Token, table_name};
-use crate::text::sentence;
 
-const DIALECTS: [&(dyn Dialect + Sync); 4] =
-    [&PostgreSqlDialect {}, &MySqlDialect {}, &SQLiteDialect {}, &GenericDialect {}];
-/// Bounds the work that sqlparser does on one part.
-const PART_TOKENS: usize = 200;
-const PART_DEPTH: usize = 12;
-/// Spellings of one type, so that respelling it is no change.
-const SYNONYMS: &[(&str, &str)] = &[
-    ("integer", "int"),
-    ("int4", "int"),
-    ("int8", "bigint"),
-    ("int2", "smallint"),
-    ("bool", "boolean"),
-    ("character varying", "varchar"),
-    ("decimal", "numeric"),
-    ("timestamp with time zone", "timestamptz"),
-    ("timestamp without time zone", "timestamp"),
-];
+/// What `ADD`, `DROP`, `ALTER` and `RENAME` can apply to besides a column.
+const TABLE_PARTS: &str = "constraint index key check primary foreign partition projection";
 
 /// No steps for a statement that shapes no table; an error for one that stops short.
 pub(super) fn steps(tokens: &[Token]) -> Result<Vec<Step>, &'static str> {
@@ -34,24 +16,33 @@ pub(super) fn steps(tokens: &[Token]) -> Result<Vec<Step>, &'static str> {
     let mut cursor = Cursor(tokens);
     if cursor.eat("create") {
         let is_temporary = cursor.0.iter().take(3).any(|token| token.is("temp temporary"));
-        cursor.skip("or replace global local temp temporary unlogged foreign");
+        cursor.skip("or replace global local temp temporary unlogged foreign virtual");
         if cursor.eat_view() {
             cursor.skip("if not exists");
             return Ok(cursor.table().map(|table| Step { table, action: Action::CreateView }).into_iter().collect());
+        }
+        if cursor.eat("type") {
+            return Ok(enums::create_type(cursor).into_iter().collect());
         }
         if cursor.eat("table") { create(cursor, is_temporary).ok_or(UNFINISHED) } else { Ok(Vec::new()) }
     } else if cursor.eat("alter") {
         if cursor.eat_view() {
             return Ok(rename_view(cursor).unwrap_or_default());
         }
+        if cursor.eat("type") {
+            return Ok(enums::alter_type(cursor).into_iter().collect());
+        }
         if cursor.eat("table") { alter(cursor).ok_or(UNFINISHED) } else { Ok(Vec::new()) }
     } else if cursor.eat("drop") {
         let is_view = cursor.eat_view();
-        if !is_view && !cursor.eat("table") {
+        if !is_view && !cursor.eat("table type") {
             return Ok(Vec::new());
         }
         cursor.skip("if exists");
-        let tables = parts(cursor.0).filter_map(|part| Cursor(part).table());
+        let tables = parts(cursor.0).filter_map(|part| {
+            let mut part = Cursor(part);
+            part.table().filter(|_| part.0.is_empty() || part.is_at("cascade restrict purge on sync"))
+        });
         Ok(tables
             .map(|table| Step { table, action: if is_view { Action::DropView } else { Action::DropTable } })
             .collect())
@@ -62,6 +53,8 @@ pub(super) fn steps(tokens: &[Token]) -> Result<Vec<Step>, &'static str> {
             Some(Step { table, action: Action::RenameTable(part.table()?) })
         };
         Ok(parts(cursor.0).filter_map(rename).collect())
+    } else if cursor.eat("comment") && cursor.eat("on") && cursor.eat("column") {
+        Ok(deprecation(cursor.0).into_iter().collect())
     } else if cursor.eat("insert") {
         Ok(copy_rows(cursor).into_iter().collect())
     } else if cursor.eat("update") {
@@ -75,17 +68,17 @@ fn create(mut cursor: Cursor, is_temporary: bool) -> Option<Vec<Step>> {
     let if_missing = cursor.eat("if");
     cursor.skip("not exists");
     let Some(table) = cursor.table() else { return (!cursor.0.is_empty()).then(Vec::new) };
-    cursor.0.first()?;
+    if !cursor.0.first()?.is("( as like select partition of using with on engine clone") {
+        return Some(Vec::new());
+    }
     let elements: Vec<_> = cursor.group().into_iter().flat_map(parts).collect();
-    let is_like = |element: &&[Token]| element[0].is("like");
-    let is_partial = elements.is_empty()
-        || elements.iter().any(|element| is_like(element) || element[0].kind == Kind::Hole)
-        || cursor.eat("inherits");
-    let columns = elements.iter().filter(|element| !is_constraint(element) && !is_like(element));
-    let columns = columns.filter_map(|element| column(element)).collect();
+    let is_unknown = |element: &&[Token]| element[0].is("like") || element[0].kind == Kind::Hole;
+    let is_partial = elements.is_empty() || elements.iter().any(is_unknown) || cursor.eat("inherits");
+    let columns = elements.iter().filter(|element| !is_constraint(element) && !is_unknown(element));
+    let (columns, enums) = Defined::split(columns.filter_map(|element| column(&table, element)));
     let creation = Action::CreateTable { columns, if_missing, is_partial, is_temporary };
     let actions = std::iter::once(creation).chain(elements.iter().filter_map(|element| foreign_key(element)));
-    Some(actions.map(|action| Step { table: table.clone(), action }).collect())
+    Some(steps_on(&table, actions).into_iter().chain(enums.into_iter().map(enums::creation)).collect())
 }
 
 fn alter(mut cursor: Cursor) -> Option<Vec<Step>> {
@@ -94,7 +87,7 @@ fn alter(mut cursor: Cursor) -> Option<Vec<Step>> {
     if cursor.0.last()?.is("add drop rename alter change modify column to") {
         return None;
     }
-    Some(parts(cursor.0).flat_map(actions).map(|action| Step { table: table.clone(), action }).collect())
+    Some(parts(cursor.0).filter_map(|part| alteration(&table, part)).flatten().collect())
 }
 
 fn rename_view(mut cursor: Cursor) -> Option<Vec<Step>> {
@@ -104,88 +97,71 @@ fn rename_view(mut cursor: Cursor) -> Option<Vec<Step>> {
     Some(vec![Step { table: from, action: Action::DropView }, Step { table: to, action: Action::CreateView }])
 }
 
-fn actions(part: &[Token]) -> Vec<Action> {
-    let mut cursor = Cursor(part);
-    if cursor.eat("add") {
-        if !cursor.eat("column") && is_constraint(cursor.0) {
-            return foreign_key(cursor.0).into_iter().collect();
+pub(in crate::formats) fn steps_on(table: &str, actions: impl IntoIterator<Item = Action>) -> Vec<Step> {
+    actions.into_iter().map(|action| Step { table: table.to_owned(), action }).collect()
+}
+
+/// One clause of an `ALTER TABLE`. `None` if it is not about a column, a constraint or the table's name.
+pub(super) fn alteration(table: &str, part: &[Token]) -> Option<Vec<Step>> {
+    let (verb, rest) = part.split_first()?;
+    let mut cursor = Cursor(rest);
+    let is_column = cursor.eat("column");
+    if verb.is("add") {
+        if !is_column && is_constraint(cursor.0) {
+            return Some(steps_on(table, foreign_key(cursor.0)));
         }
         cursor.skip("if not exists");
-        let list = cursor.group().unwrap_or(cursor.0);
-        return parts(list).filter_map(column).map(Action::AddColumn).collect();
+        let added = parts(cursor.group().unwrap_or(cursor.0)).filter(|element| is_column || !is_constraint(element));
+        let added: Vec<_> = added.filter_map(|it| column(table, it)).flat_map(|it| it.added_to(table)).collect();
+        return Some(added).filter(|added| !added.is_empty());
     }
-    if cursor.eat("rename") && cursor.eat("to as") {
-        return cursor.table().map(Action::RenameTable).into_iter().collect();
+    if verb.is("drop alter rename") && !is_column && rest.len() > 1 && cursor.is_at(TABLE_PARTS) {
+        return Some(Vec::new());
     }
-    // Some dialects would read `DROP CHECK x` as dropping a column called check.
-    if part.len() > 2 && part[1].is("constraint index key check primary foreign partition projection") {
+    if verb.is("rename") && !is_column && (cursor.eat("to as") || !rest.iter().any(|token| token.is("to"))) {
+        return Some(steps_on(table, [Action::RenameTable(cursor.table()?)]));
+    }
+    cursor.skip("if exists");
+    if verb.is("modify") {
+        return Some(column(table, cursor.0)?.redefined_in(table));
+    }
+    let definition = cursor.0;
+    let name = cursor.name()?;
+    let actions = if verb.is("drop") && (cursor.0.is_empty() || cursor.is_at("cascade restrict")) {
+        vec![Action::DropColumn(name)]
+    } else if verb.is("rename") && cursor.eat("to") {
+        vec![Action::RenameColumn { from: name, to: cursor.name()? }]
+    } else if verb.is("change") {
+        return Some(column(table, cursor.0)?.replacing(table, name));
+    } else if verb.is("alter") && cursor.is_at("set drop type add reset restart") {
+        alter_column(name, cursor)
+    } else if verb.is("alter") && is_column {
+        return Some(column(table, definition)?.redefined_in(table));
+    } else {
+        return None;
+    };
+    Some(steps_on(table, actions))
+}
+
+fn alter_column(column: String, mut cursor: Cursor) -> Vec<Action> {
+    let is_set = cursor.is_at("set");
+    cursor.skip("set drop data");
+    if cursor.eat("not") {
+        return vec![Action::AlterColumn { column, kind: None, required: Some(is_set) }];
+    }
+    if !cursor.eat("type") {
         return Vec::new();
     }
-    let redefine = |name: &str, kind: &DataType, options: &[ColumnOption]| Action::AlterColumn {
-        column: name.to_owned(),
-        kind: type_name(kind),
-        required: Some(options.iter().any(forbids_null)),
-    };
-    match parse(part, |parser| parser.parse_alter_table_operation()) {
-        Some(AlterTableOperation::DropColumn { column_names, .. }) => {
-            column_names.into_iter().map(|name| Action::DropColumn(name.value)).collect()
-        }
-        Some(AlterTableOperation::RenameColumn { old_column_name, new_column_name }) => {
-            vec![Action::RenameColumn { from: old_column_name.value, to: new_column_name.value }]
-        }
-        Some(AlterTableOperation::ChangeColumn { old_name, new_name, data_type, options, .. }) => {
-            let retype = redefine(&new_name.value, &data_type, &options);
-            vec![Action::RenameColumn { from: old_name.value, to: new_name.value }, retype]
-        }
-        Some(AlterTableOperation::ModifyColumn { col_name, data_type, options, .. }) => {
-            vec![redefine(&col_name.value, &data_type, &options)]
-        }
-        Some(AlterTableOperation::AlterColumn { column_name, op }) => {
-            let (kind, required) = match op {
-                AlterColumnOperation::SetNotNull => (None, Some(true)),
-                AlterColumnOperation::DropNotNull => (None, Some(false)),
-                AlterColumnOperation::SetDataType { data_type, .. } => (type_name(&data_type), None),
-                _ => return Vec::new(),
-            };
-            vec![Action::AlterColumn { column: column_name.value, kind, required }]
-        }
-        _ => Vec::new(),
-    }
+    let (kind, custom) = data_type(cursor.0);
+    let link = custom.map(|target| Action::Link { column: column.clone(), target });
+    std::iter::once(Action::AlterColumn { column, kind, required: None }).chain(link).collect()
 }
 
-fn column(tokens: &[Token]) -> Option<Column> {
-    let first = tokens.first()?;
-    // SQLite takes a string where a name belongs.
-    let name = first.name().or_else(|| first.text.strip_prefix('\'')?.strip_suffix('\''))?;
-    let follows = |one, other| tokens.windows(2).any(|pair| pair[0].is(one) && pair[1].is(other));
-    let definition = parse(tokens, |parser| parser.parse_column_def());
-    let required = match &definition {
-        Some(definition) => definition.options.iter().any(|option| forbids_null(&option.option)),
-        None => follows("not", "null") || follows("primary", "key"),
-    };
-    let is_unique = tokens[1..].iter().any(|token| token.is("unique primary"));
-    let default =
-        definition.iter().flat_map(|definition| &definition.options).find_map(|option| match &option.option {
-            ColumnOption::Default(value) => value.to_string().split("::").next().map(sentence),
-            _ => None,
-        });
-    let kind = match definition {
-        Some(definition) => type_name(&definition.data_type),
-        None => parse(&tokens[1..], |parser| parser.parse_data_type()).as_ref().and_then(type_name),
-    };
-    Some(Column { kind, required, is_unique, default, target: referenced(tokens), ..Column::named(name) })
-        .filter(|_| !name.is_empty())
-}
-
-fn forbids_null(option: &ColumnOption) -> bool {
-    matches!(option, ColumnOption::NotNull | ColumnOption::PrimaryKey(_))
-}
-
-fn type_name(kind: &DataType) -> Option<String> {
-    let name = sentence(&kind.to_string().to_lowercase().replace(['"', '`'], ""));
-    let (base, size) = name.split_at(name.find(['(', '[']).unwrap_or(name.len()));
-    let base = SYNONYMS.iter().find(|(synonym, _)| *synonym == base).map_or(base, |(_, usual)| usual);
-    (!base.is_empty()).then(|| format!("{}{size}", base.trim_start_matches("public.")))
+/// What follows `COMMENT ON COLUMN`.
+fn deprecation(tokens: &[Token]) -> Option<Step> {
+    let [table @ .., _dot, column, is, comment] = tokens else { return None };
+    let (table, action) = (table_name(table)?.0, Action::Deprecate { column: column.name()?.to_owned() });
+    (is.is("is") && marks_deprecation(&comment.string()?)).then_some(Step { table, action })
 }
 
 /// `key` and `index` also name columns, whose type is not followed by a list of names.
@@ -203,10 +179,6 @@ fn foreign_key(element: &[Token]) -> Option<Action> {
     let at = element.iter().position(|token| token.is("foreign"))?;
     let column = element[at..].iter().skip_while(|token| !token.is("(")).nth(1)?.name()?;
     Some(Action::Link { column: column.to_owned(), target: referenced(element)? })
-}
-
-fn referenced(tokens: &[Token]) -> Option<String> {
-    Cursor(&tokens[tokens.iter().position(|token| token.is("references"))? + 1..]).table()
 }
 
 /// `INSERT INTO new (a, b) SELECT x, y FROM old`, the heart of a table rebuild.
@@ -235,75 +207,5 @@ fn lone_name(part: &[Token]) -> Option<String> {
     match part {
         [name] | [_, Token { text: ".", .. }, name] => name.name().map(str::to_owned),
         _ => None,
-    }
-}
-
-fn parse<T>(tokens: &[Token], rule: impl Fn(&mut Parser) -> Result<T, ParserError>) -> Option<T> {
-    let mut sql = String::new();
-    let mut end = 0;
-    for token in tokens.iter().take(PART_TOKENS) {
-        sql.push_str(if token.start == end { "" } else { " " });
-        match token.name().filter(|_| token.kind == Kind::Quoted) {
-            Some(name) => sql.extend(["\"", name, "\""]),
-            None => sql.push_str(token.text),
-        }
-        end = token.end();
-    }
-    DIALECTS.iter().find_map(|dialect| {
-        rule(&mut Parser::new(*dialect).with_recursion_limit(PART_DEPTH).try_with_sql(&sql).ok()?).ok()
-    })
-}
-
-/// Splits at the commas that are outside all brackets.
-fn parts<'t, 'a>(tokens: &'t [Token<'a>]) -> impl Iterator<Item = &'t [Token<'a>]> {
-    let mut depth = 0;
-    let is_boundary = move |token: &Token| {
-        depth += i32::from(token.is("( [")) - i32::from(token.is(") ]"));
-        depth == 0 && token.is(",")
-    };
-    tokens.split(is_boundary).filter(|part| !part.is_empty())
-}
-
-struct Cursor<'t, 'a>(&'t [Token<'a>]);
-
-impl<'t, 'a> Cursor<'t, 'a> {
-    fn eat(&mut self, any_of: &str) -> bool {
-        let found = self.0.first().is_some_and(|token| token.is(any_of));
-        self.0 = &self.0[usize::from(found)..];
-        found
-    }
-
-    /// `VIEW`, with whatever a dialect puts before it.
-    fn eat_view(&mut self) -> bool {
-        if !self.0.first().is_some_and(|token| token.is("view materialized recursive alter algorithm definer sql")) {
-            return false;
-        }
-        let at = self.0.iter().position(|token| token.is("view as function procedure trigger event"));
-        let at = at.filter(|&at| self.0[at].is("view"));
-        self.0 = &self.0[at.map_or(0, |at| at + 1)..];
-        at.is_some()
-    }
-
-    fn skip(&mut self, any_of: &str) {
-        while self.eat(any_of) {}
-    }
-
-    fn table(&mut self) -> Option<String> {
-        let (name, taken) = table_name(self.0)?;
-        self.0 = &self.0[taken..];
-        Some(name)
-    }
-
-    /// What the parentheses here enclose.
-    fn group(&mut self) -> Option<&'t [Token<'a>]> {
-        self.0.first().filter(|token| token.is("("))?;
-        let mut depth = 0;
-        let close = self.0.iter().position(|token| {
-            depth += i32::from(token.is("(")) - i32::from(token.is(")"));
-            depth == 0
-        })?;
-        let inside = &self.0[1..close];
-        self.0 = &self.0[close + 1..];
-        Some(inside)
     }
 }

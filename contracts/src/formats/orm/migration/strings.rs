@@ -1,0 +1,34 @@
+//! Which strings of a migration are SQL that it runs.
+
+use crate::sql::{Kind, lex};
+use crate::syntax::{Form, Node, Role};
+use crate::text::listed;
+
+const OPENINGS: &str = "create alter drop rename comment insert update delete select with do begin set pragma if";
+/// A string given to one of these, or kept under one of these names, describes a statement or looks for one.
+const DESCRIBERS: &str = "errorf error wrap wrapf withmessage new log logf info infof warn warnf warning debug debugf \
+    print printf println eprintln puts echo fatal fatalf panic expect context exception runtimeexception description \
+    name title label message contains includes startswith starts_with hasprefix replace replaceall indexof";
+
+pub(super) fn sql(node: Node) -> Option<String> {
+    let parent = node.parent()?;
+    if !(node.is(Form::Text) || node.is_concatenation()) || parent.is_concatenation() {
+        return None;
+    }
+    let purpose = match parent.form() {
+        Form::Arguments => parent.parent().and_then(Node::called),
+        _ => parent.name().filter(|_| node.role() == Role::Value),
+    };
+    // A string that stands alone as a statement is documentation, unless it is a Ruby heredoc or a block's value.
+    let is_documentation = parent.is(Form::Block) && !node.language().returns_last;
+    if is_documentation || parent.is(Form::Hole) || purpose.is_some_and(|name| listed(DESCRIBERS, name)) {
+        return None;
+    }
+    let masked = node.masked();
+    let tokens = lex(masked.text());
+    let mut code = tokens.iter().filter(|token| token.kind != Kind::Comment);
+    let first = code.next().filter(|first| first.is(OPENINGS))?;
+    let is_sentence = first.text.ends_with(char::is_lowercase) && first.text.starts_with(char::is_uppercase);
+    let has_code = code.clone().any(|token| token.is("( ;") || token.kind == Kind::Quoted);
+    (code.count() > 1 && (has_code || !is_sentence)).then(|| masked.text().to_owned())
+}

@@ -1,0 +1,91 @@
+//! TypeORM entities, under its default naming.
+
+use super::values::{choices, flag, is_deprecated, resolved, returned, sized, snake_case, string, string_argument};
+use crate::formats::Content;
+use crate::formats::sql::enums::{self, Defined};
+use crate::names::qualified;
+use crate::schema::{Column, Table};
+use crate::syntax::{Form, Node, Role};
+use crate::text::listed;
+
+const RELATIONS: &str = "ManyToOne OneToOne OneToMany ManyToMany TreeParent TreeChildren";
+const DEEPEST_ANCESTRY: usize = 8;
+
+pub(super) fn fits(_path: &str, text: &str) -> bool {
+    text.contains("typeorm") && text.contains("Entity(")
+}
+
+pub(super) fn read(root: Node) -> Vec<Content> {
+    vec![Content::Models(root.items().into_iter().filter_map(entity).flatten().collect())]
+}
+
+/// Its table, then the enums of its columns.
+fn entity(class: Node) -> Option<Vec<Table>> {
+    let (model, mark) = (class.name()?, decorator(class, |name| listed("Entity ViewEntity", name))?);
+    let given = mark.option("name").and_then(string).or_else(|| string_argument(mark, 0));
+    let name = given.map_or_else(|| snake_case(model), str::to_owned);
+    let name = qualified(mark.option("schema").and_then(string), &name);
+    let lineage: Vec<_> = std::iter::successors(Some(class), |class| parent(*class)).take(DEEPEST_ANCESTRY).collect();
+    let is_partial = lineage.last().is_some_and(|first| !first.is(Form::Class) && first.word() != "BaseEntity");
+    let fields: Vec<_> =
+        lineage.iter().rev().filter_map(|class| class.child(Role::Body)).flat_map(Node::items).collect();
+    let (mut columns, inline) = Defined::split(fields.iter().filter_map(|field| column(&name, *field)));
+    for key in fields.iter().filter_map(|field| foreign_key(*field)) {
+        match columns.iter_mut().find(|column| column.name == key.name && column.kind.is_some()) {
+            Some(declared) => declared.target = key.target,
+            None => columns.push(key),
+        }
+    }
+    let table = Table { model: Some(model.to_owned()), columns, is_partial, ..Table::named(&name) };
+    Some(std::iter::once(table).chain(inline).collect())
+}
+
+fn parent(class: Node) -> Option<Node> {
+    class.bases().find(|base| base.parent().is_some_and(|clause| clause.kind() == "extends_clause")).map(resolved)
+}
+
+fn decorator(declaration: Node, is_wanted: impl Fn(&str) -> bool) -> Option<Node> {
+    declaration.decorators().into_iter().find(|mark| mark.called().is_some_and(&is_wanted))
+}
+
+fn column(table: &str, field: Node) -> Option<Defined> {
+    let name = field.name().filter(|_| field.is(Form::Field))?;
+    let plain = Column { field: Some(name.to_owned()), is_deprecated: is_deprecated(field), ..Column::named(name) };
+    if let Some(relation) = decorator(field, |name| listed(RELATIONS, name)) {
+        return Some(Column { target: target(relation), ..plain }.into());
+    }
+    let mark = decorator(field, |name| name.ends_with("Column") && name != "JoinColumn")?;
+    let is_key = mark.called().is_some_and(|name| name.starts_with("Primary"));
+    let stated = mark.option("type").and_then(string).or_else(|| string_argument(mark, 0));
+    // Without a stated type the property's own decides.
+    let written = field.annotation().map(|kind| if kind.is(Form::Union) { kind.first().unwrap_or(kind) } else { kind });
+    let size = ["length", "precision", "scale"].iter().filter_map(|key| mark.option(key));
+    let column = Column {
+        name: mark.option("name").and_then(string).unwrap_or(name).to_owned(),
+        kind: Some(sized(stated.or(written.map(Node::word)).unwrap_or("any"), size)),
+        required: flag(mark, "nullable") != Some(true) && mark.called() != Some("DeleteDateColumn"),
+        is_unique: is_key || flag(mark, "unique") == Some(true),
+        default: mark.option("default").map(|value| value.word().to_owned()),
+        ..plain
+    };
+    Some(match mark.option("enum") {
+        Some(values) => enums::inline(table, column, choices(values)),
+        None => column.into(),
+    })
+}
+
+/// `User` of `() => User` or `"User"`.
+fn target(relation: Node) -> Option<String> {
+    Some(returned(relation.arguments().next()?).word().to_owned())
+}
+
+/// The column that the owning side of a relation keeps.
+fn foreign_key(field: Node) -> Option<Column> {
+    let join = decorator(field, |name| name == "JoinColumn");
+    let relation = decorator(field, |name| name == "ManyToOne" || name == "OneToOne" && join.is_some())?;
+    let name = match join.and_then(|join| join.option("name")) {
+        Some(name) => string(name)?.to_owned(),
+        None => format!("{}Id", field.name()?),
+    };
+    Some(Column { target: target(relation), ..Column::named(&name) })
+}
