@@ -128,6 +128,7 @@ impl<'a> Index<'a> {
         let (mut ancestors, mut names, mut next) = (vec![group], HashSet::new(), 0);
         while let Some(&(file, shape)) = pending.get(next) {
             next += 1;
+            part.hidden.extend(shape.hidden.iter().cloned());
             let origin = (file != path).then(|| Arc::<str>::from(file));
             for field in shape.fields.iter().filter(|field| names.insert(field.name.as_str())) {
                 let target = field.target.as_ref().and_then(|name| self.find(shape, name)?.id.clone());
@@ -143,8 +144,11 @@ impl<'a> Index<'a> {
                         let is_copy = shape.dialect == Dialect::OpenApi
                             && base.declarations.iter().any(|&(other, _)| other == file);
                         let taken = base.declarations.iter().filter(|&&(other, _)| !is_copy || other == file);
-                        let work: usize =
-                            base.declarations.iter().map(|(_, it)| 1 + it.fields.len() + it.bases.len()).sum();
+                        let work: usize = base
+                            .declarations
+                            .iter()
+                            .map(|(_, it)| 1 + it.fields.len() + it.bases.len() + it.hidden.len())
+                            .sum();
                         self.inherited.set(self.inherited.get() + work);
                         pending.extend(taken);
                     }

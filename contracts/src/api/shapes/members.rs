@@ -117,16 +117,16 @@ pub(super) fn change(owner: &Entity, kind: ChangeKind, sources: Vec<String>) -> 
 }
 
 fn differences<'a>(base: &'a Part, head: &'a Part) -> Vec<Difference<'a>> {
-    let is_hidden = !head.unknown_bases.is_subset(&base.unknown_bases);
+    let has_new_base = !head.unknown_bases.is_subset(&base.unknown_bases);
     let mut pairing = Pairing::by_name(&base.slots, &head.slots);
-    if !is_hidden {
+    if !has_new_base {
         pairing.find_renames();
     }
     let mut found = Vec::new();
     for (slot, successor) in base.slots.iter().zip(&pairing.successors) {
         let Some(next) = successor.map(|at| &head.slots[at]) else {
             // It may have gone into the new base.
-            found.extend((!is_hidden).then(|| dropped(slot, base, head)));
+            found.extend((!has_new_base && !head.hidden.contains(&slot.field.name)).then(|| dropped(slot, base, head)));
             continue;
         };
         let (field, new) = (&*slot.field, &*next.field);

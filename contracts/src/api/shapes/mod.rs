@@ -19,6 +19,7 @@ use crate::schema::ENUM_VALUE;
 pub(crate) const OBJECT: &str = "object";
 pub(crate) const ENUM: &str = "enum";
 pub(crate) const INPUT: &str = "input";
+pub(crate) const GRAPHQL_FILES: &str = "graphql graphqls gql";
 /// The shape whose members lead to a GraphQL schema's root types, where those have unusual names.
 pub(crate) const GRAPHQL_ROOTS: &str = "__Schema";
 
@@ -62,6 +63,8 @@ pub(crate) struct Shape {
     pub fields: Vec<Arc<Field>>,
     /// The shapes whose members it has too, as written.
     pub bases: Vec<String>,
+    /// Members that it has and does not offer. Its own code can still use them.
+    pub hidden: Vec<String>,
     /// The type and the field whose arguments it holds.
     pub arguments_of: Option<(String, String)>,
     /// Names and numbers that are set aside, with the comment on each.
@@ -115,6 +118,7 @@ struct Part {
     slots: Vec<Slot>,
     /// Bases that no watched file declares.
     unknown_bases: BTreeSet<String>,
+    hidden: HashSet<String>,
     reserved: Vec<(String, String)>,
 }
 

@@ -1,0 +1,160 @@
+//! The members of classes, structs, enums and type literals.
+
+use super::Exports;
+use super::conventions::{has_modifier, is_called_by_framework, is_decorated, is_deprecated, is_public, wire_name};
+use super::types::{Signature, Type, alternatives, base_name, element, path_of};
+use crate::api::shapes::{ENUM, Field, Shape};
+use crate::syntax::{Form, Node, Role};
+use crate::text::listed;
+
+const ENUM_BASES: &str = "Enum IntEnum StrEnum IntFlag Flag TextChoices IntegerChoices";
+/// Decorators that give a class's private fields accessors.
+const ACCESSOR_MAKERS: &str = "Data Getter Value";
+const PROPERTY_DECORATORS: &str = "property cached_property computed_field";
+/// Ruby's calls that declare attributes.
+const ATTRIBUTE_MAKERS: &str = "attr_accessor attr_reader attr_writer const prop attribute";
+const CONSTRUCTORS: &str = "constructor __construct __init__ initialize";
+
+impl<'a> Exports<'a> {
+    /// Says whether the class describes data.
+    pub(super) fn class(&mut self, shape: &mut Shape, class: Node<'a>) -> bool {
+        if class.bases().any(|base| listed(ENUM_BASES, base.word())) {
+            ENUM.clone_into(&mut shape.value);
+        }
+        shape.bases.extend(class.bases().filter(|base| !base.is(Form::Arguments)).map(base_name));
+        for component in class.child(Role::Parameters).into_iter().flat_map(Node::children) {
+            self.field(shape, component);
+        }
+        let has_accessors = is_decorated(class, ACCESSOR_MAKERS);
+        for item in class.child(Role::Body).into_iter().flat_map(Node::items) {
+            match item.form() {
+                Form::Let if has_accessors => self.field(shape, item),
+                _ if shape.value == ENUM => add_enum_value(shape, item),
+                _ => self.member(shape, item),
+            }
+        }
+        // An ORM's subclass, a form or a serializer declares its fields in ways of its own.
+        let is_annotated = shape.fields.iter().any(|field| !field.kind.is_empty() && !field.kind.starts_with('('));
+        class.language().name != "python" || is_annotated || shape.fields.is_empty() && shape.hidden.is_empty()
+    }
+
+    pub(super) fn alias(&mut self, shape: &mut Shape, aliased: Node<'a>) {
+        let (options, _) = alternatives(aliased);
+        if !options.is_empty() && options.iter().all(|option| option.string().is_some()) {
+            ENUM.clone_into(&mut shape.value);
+            return options.into_iter().for_each(|option| shape.add(Field::enum_value(option.word())));
+        }
+        for option in options.into_iter().filter(|option| !option.is(Form::Collection)) {
+            match element(option).unwrap_or(option) {
+                literal if literal.is(Form::Shape) => self.literal(shape, literal),
+                other => shape.bases.push(base_name(other)),
+            }
+        }
+    }
+
+    fn literal(&mut self, shape: &mut Shape, literal: Node<'a>) {
+        literal.items().into_iter().for_each(|item| self.member(shape, item));
+    }
+
+    pub(super) fn member(&mut self, shape: &mut Shape, item: Node<'a>) {
+        let is_flattened = || item.decorators().iter().any(|it| it.text().contains("flatten"));
+        match (item.form(), item.name()) {
+            // Go embeds a type by naming it, and a mapped type may stand for any members.
+            (Form::Field, None) => shape.bases.extend(item.child(Role::Type).map(base_name)),
+            (Form::Name | Form::Member, _) => shape.bases.push(base_name(item)),
+            _ if listed("index_signature use_declaration", item.kind()) => shape.bases.push(base_name(item)),
+            (Form::Field, _) if is_flattened() => {
+                shape.bases.extend(item.child(Role::Type).and_then(element).map(base_name))
+            }
+            (Form::Call, _) if item.called().is_some_and(|called| listed(ATTRIBUTE_MAKERS, called)) => {
+                item.arguments().filter_map(Node::string).for_each(|name| shape.add(Field::new(name, "", true)));
+            }
+            (Form::Function, Some(name)) if listed(CONSTRUCTORS, name) || name == shape.name => {
+                self.constructor(shape, item)
+            }
+            (Form::Function | Form::Field | Form::Let | Form::Assign, Some(name)) => match item.form() {
+                _ if !is_public(item, false) => shape.hidden.push(name.to_owned()),
+                Form::Function if is_called_by_framework(item) => {}
+                Form::Function => add_method(shape, item, name),
+                Form::Assign if item.child(Role::Type).is_none() => shape.hidden.push(name.to_owned()),
+                _ => self.field(shape, item),
+            },
+            _ => {}
+        }
+    }
+
+    /// Its parameters may be fields too, and so is whatever it assigns.
+    fn constructor(&mut self, shape: &mut Shape, function: Node<'a>) {
+        for parameter in function.child(Role::Parameters).into_iter().flat_map(Node::children) {
+            if has_modifier(parameter, "private protected") {
+                shape.hidden.extend(parameter.name().map(str::to_owned));
+            } else if has_modifier(parameter, "public readonly") {
+                self.field(shape, parameter);
+            }
+        }
+        let assigned = function.descendants().filter(|node| node.is(Form::Member) && node.role() == Role::Name);
+        shape.hidden.extend(assigned.map(|member| member.word().to_owned()));
+    }
+
+    fn field(&mut self, shape: &mut Shape, declaration: Node<'a>) {
+        let written = declaration.annotation().map(Type::of);
+        let (wire, is_deprecated) = (wire_name(declaration), is_deprecated(declaration));
+        let names = declaration
+            .children()
+            .filter(|child| child.role() == Role::Name && child.kind() != "computed_property_name");
+        for (at, name) in names.enumerate() {
+            let is_marked = declaration.file().text[name.range().end..].starts_with('?');
+            let (name, wire) = (name.word(), wire.unwrap_or(name.word()));
+            let mut field =
+                Field { alias: (wire != name).then(|| name.to_owned()), is_deprecated, ..Field::new(wire, "", true) };
+            if let Some(written) = &written {
+                field.value = Field::new(name, &written.shown, !is_marked).value;
+                (field.kind, field.is_required) = (written.essence.clone(), !is_marked && !written.is_optional);
+                field.target = match written.element {
+                    Some(literal) if literal.is(Form::Shape) && at == 0 => {
+                        self.inline(shape, wire, |exports, inner| exports.literal(inner, literal))
+                    }
+                    other => other.and_then(path_of),
+                };
+            }
+            shape.add(field);
+        }
+    }
+}
+
+fn add_enum_value(shape: &mut Shape, item: Node) {
+    let name = match item.form() {
+        Form::Name => Some(item.word()),
+        Form::Field | Form::Pair | Form::Assign => item.name(),
+        _ => None,
+    };
+    if let Some(name) = name {
+        shape.add(Field { is_deprecated: is_deprecated(item), ..Field::enum_value(name) });
+    }
+}
+
+/// A getter is the field that it reads, so that one can take the other's place.
+fn add_method(shape: &mut Shape, method: Node, name: &str) {
+    let accessed = |prefixes: &[&str]| {
+        let rest = prefixes.iter().find_map(|prefix| name.strip_prefix(prefix))?;
+        let is_accessor = method.language().has_accessors && rest.starts_with(|first: char| first.is_ascii_uppercase());
+        is_accessor.then(|| rest[..1].to_ascii_lowercase() + &rest[1..])
+    };
+    if accessed(&["set"]).is_some() || has_modifier(method, "set") {
+        return;
+    }
+    let is_property = has_modifier(method, "get") || is_decorated(method, PROPERTY_DECORATORS);
+    let takes_nothing = method.child(Role::Parameters).and_then(Node::first).is_none();
+    let property = accessed(&["get", "is"]).filter(|_| takes_nothing).or(is_property.then(|| name.to_owned()));
+    let result = method.child(Role::Type).map(Type::of);
+    let field = match (property, &result) {
+        (Some(name), Some(it)) => Field { value: it.shown.clone(), ..Field::new(&name, &it.essence, !it.is_optional) },
+        (Some(name), None) => Field::new(&name, "", true),
+        (None, _) => {
+            let Signature { shown, essence } = Signature::of(method);
+            Field { value: shown, ..Field::new(name, &essence, true) }
+        }
+    };
+    let target = result.and_then(|result| path_of(result.element?));
+    shape.add(Field { target, is_deprecated: is_deprecated(method), ..field });
+}
