@@ -1,10 +1,10 @@
 //! The differences between two states of one layer.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use datum_core::{ChangeKind, Name};
 
-use super::likeness::is_same_column;
+use super::likeness::{Evidence, evidence};
 use super::{Column, Gone, Layer, Origin, Past, Table, key};
 
 /// A change as one layer sees it.
@@ -16,6 +16,8 @@ pub(super) struct Difference {
     pub origin: Origin,
     /// A statement says so, rather than the look of a declaration.
     pub is_stated: bool,
+    /// A rename that only the look of a declaration speaks for.
+    pub is_guess: bool,
 }
 
 /// What tables and columns have in common when their fate is traced.
@@ -59,6 +61,8 @@ struct Pairing<'a, T> {
     new: Vec<&'a T>,
     successors: Vec<Option<usize>>,
     taken: Vec<bool>,
+    /// The old things that are paired by their looks alone, by lower-case name.
+    guesses: BTreeSet<String>,
 }
 
 impl<'a, T: Named> Pairing<'a, T> {
@@ -72,7 +76,8 @@ impl<'a, T: Named> Pairing<'a, T> {
             by_former_name.extend(item.past().names.iter().filter(|name| !earlier.contains(name)).map(|n| (n, at)));
         }
         let by_alias: HashMap<_, _> = new.iter().enumerate().filter_map(|(at, new)| Some((new.alias()?, at))).collect();
-        let mut pairing = Self { successors: vec![None; old.len()], taken: vec![false; new.len()], old, new };
+        let (successors, taken) = (vec![None; old.len()], vec![false; new.len()]);
+        let mut pairing = Self { successors, taken, guesses: BTreeSet::new(), old, new };
         for at in 0..pairing.old.len() {
             let name = key(pairing.old[at].name());
             if let Some(&successor) = by_name.get(&name).or_else(|| by_former_name.get(&name)) {
@@ -101,17 +106,32 @@ impl<'a, T: Named> Pairing<'a, T> {
     }
 
     /// Pairs, in order, the lost and the gained that look alike, where there are as many of each.
-    fn join_alike<K: Ord>(&mut self, lost: Vec<(usize, K)>, gained: Vec<(usize, K)>, is_same: fn(&T, &T) -> bool) {
+    fn join_alike<K: Ord>(
+        &mut self,
+        lost: Vec<(usize, K)>,
+        gained: Vec<(usize, K)>,
+        evidence: impl Fn(&K, &T, &T) -> Option<Evidence>,
+    ) {
         let mut groups: BTreeMap<K, (Vec<usize>, Vec<usize>)> = BTreeMap::new();
         lost.into_iter().for_each(|(at, look)| groups.entry(look).or_default().0.push(at));
         gained.into_iter().for_each(|(at, look)| groups.entry(look).or_default().1.push(at));
-        for (old, new) in groups.into_values().filter(|(old, new)| old.len() == new.len()) {
+        for (look, (old, new)) in groups.into_iter().filter(|(_, (old, new))| old.len() == new.len()) {
             for (old, new) in old.into_iter().zip(new) {
-                if is_same(self.old[old], self.new[new]) {
-                    self.join(old, new);
-                }
+                let Some(evidence) = evidence(&look, self.old[old], self.new[new]) else { continue };
+                self.guesses.extend((evidence == Evidence::Looks).then(|| key(self.old[old].name())));
+                self.join(old, new);
             }
         }
+    }
+
+    /// The new things that nothing became, or only seems to have.
+    fn arrivals(&self) -> impl Iterator<Item = &'a T> {
+        let guessed = self.fates().filter(|(old, _)| self.is_guess(old)).filter_map(|(_, new)| new);
+        self.gained().into_iter().map(|at| self.new[at]).chain(guessed)
+    }
+
+    fn is_guess(&self, old: &T) -> bool {
+        !self.guesses.is_empty() && self.guesses.contains(&key(old.name()))
     }
 
     fn fates(&self) -> impl Iterator<Item = (&'a T, Option<&'a T>)> {
@@ -134,10 +154,11 @@ pub(super) fn differences(base: &Layer, head: &Layer) -> Vec<Difference> {
     let lost = tables.lost().into_iter().filter(|&at| head.gone.get(&tables.old[at].name).is_none());
     let lost = lost.filter_map(|at| look(at, tables.old[at])).collect();
     let gained = tables.gained().into_iter().filter_map(|at| look(at, tables.new[at])).collect();
-    tables.join_alike(lost, gained, |_, _| true);
+    tables.join_alike(lost, gained, |_, _, _| Some(Evidence::Looks));
 
     let mut found = Vec::new();
-    for (old, new) in tables.fates() {
+    let is_unread = |table: &Table| table.model.as_ref().is_some_and(|model| head.unread_models.contains(model));
+    for (old, new) in tables.fates().filter(|(old, new)| new.is_some() || !is_unread(old)) {
         let whole = fate(old, new, &head.gone, &old.past.origin);
         found.extend(whole.map(|(kind, origin, is_stated)| Difference {
             table: old.spellings(),
@@ -145,12 +166,20 @@ pub(super) fn differences(base: &Layer, head: &Layer) -> Vec<Difference> {
             kind,
             origin,
             is_stated,
+            is_guess: tables.is_guess(old),
         }));
         found.extend(new.into_iter().flat_map(|new| column_differences(old, new)));
     }
-    for table in tables.gained().into_iter().map(|at| tables.new[at]).filter(|table| !table.is_assumed) {
+    for table in tables.arrivals().filter(|table| !table.is_assumed) {
         let (kind, origin) = (ChangeKind::Added { value: None }, table.past.origin.clone());
-        found.push(Difference { table: table.spellings(), column: None, kind, origin, is_stated: false });
+        found.push(Difference {
+            table: table.spellings(),
+            column: None,
+            kind,
+            origin,
+            is_stated: false,
+            is_guess: false,
+        });
     }
     found
 }
@@ -170,17 +199,25 @@ fn column_differences(base: &Table, head: &Table) -> Vec<Difference> {
         let place = columns.taken[..at].iter().rposition(|&taken| taken);
         (at, (place, columns.new[at].kind.clone()))
     });
-    // A table that a later migration makes anew says what it keeps by copying it.
-    if base.past.origin.path == head.past.origin.path || head.model.is_some() {
-        columns.join_alike(lost.collect(), gained.collect(), is_same_column);
+    let (lost, gained): (Vec<_>, Vec<_>) = (lost.collect(), gained.collect());
+    let mut crowds: HashMap<_, usize> = HashMap::new();
+    lost.iter().chain(&gained).for_each(|(_, (place, _))| *crowds.entry(*place).or_default() += 1);
+    // A table that a later statement makes anew says what it keeps by copying it.
+    let is_edited = base.past.origin.path == head.past.origin.path && base.past.names == head.past.names;
+    if is_edited || head.model.is_some() {
+        columns.join_alike(lost, gained, |(place, _), old, new| evidence(old, new, crowds.get(place) == Some(&2)));
     }
 
     let mut found = Vec::new();
     let mut add = |column: &Column, (kind, origin, is_stated)| {
-        found.push(Difference { table: base.spellings(), column: Some(column.spellings()), kind, origin, is_stated });
+        let (table, is_guess) = (base.spellings(), columns.is_guess(column));
+        found.push(Difference { table, column: Some(column.spellings()), kind, origin, is_stated, is_guess });
     };
+    // What a model seems to lose may have gone to a base class in a file that is not read.
+    let may_hide = head.is_partial || head.unread_bases.iter().any(|class| !base.unread_bases.contains(class));
+    let is_unread = |column: &Column| column.field.as_ref().is_some_and(|field| head.unread.contains(field));
     for (old, new) in columns.fates() {
-        let is_unknown = new.is_none() && head.is_partial && head.gone.get(&old.name).is_none();
+        let is_unknown = new.is_none() && (may_hide || is_unread(old)) && head.gone.get(&old.name).is_none();
         if let Some(fate) = fate(old, new, &head.gone, &head.past.origin).filter(|_| !is_unknown) {
             add(old, fate);
         } else if let Some(new) = new
@@ -189,7 +226,7 @@ fn column_differences(base: &Table, head: &Table) -> Vec<Difference> {
             add(old, (ChangeKind::Retyped { from, to }, new.past.origin.clone(), false));
         }
     }
-    for column in columns.gained().into_iter().map(|at| columns.new[at]) {
+    for column in columns.arrivals() {
         add(column, (ChangeKind::Added { value: column.value() }, column.past.origin.clone(), false));
     }
     found
@@ -204,7 +241,8 @@ fn fate<T: Named>(old: &T, new: Option<&T>, gone: &Gone, fallback: &Origin) -> O
     // Unquoted SQL names have no case, so only a model or a statement can change it.
     let case_counts = removal.is_some() && !new.past().names.is_empty() || old.alias().is_some();
     let is_same = if case_counts { old.name() == new.name() } else { key(old.name()) == key(new.name()) };
-    let kind = (!is_same || old.alias() != new.alias()).then(|| ChangeKind::Renamed { to: new.spellings() })?;
+    let is_called_anew = old.alias().zip(new.alias()).is_some_and(|(old, new)| old != new);
+    let kind = (!is_same || is_called_anew).then(|| ChangeKind::Renamed { to: new.spellings() })?;
     Some((kind, new.past().origin.clone(), !new.past().names.is_empty()))
 }
 

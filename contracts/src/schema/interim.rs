@@ -26,7 +26,8 @@ impl Retired {
 impl Layer {
     /// Runs one migration, and notes the names that it retires.
     pub(super) fn migrate(&mut self, path: &str, statements: &[Statement]) {
-        let touched: BTreeSet<_> = statements.iter().map(|statement| self.key_of(&statement.step.table)).collect();
+        let subjects: BTreeSet<_> = statements.iter().map(|statement| self.subject(&statement.step)).collect();
+        let touched: BTreeSet<_> = subjects.into_iter().filter(|it| !it.is_empty()).map(|it| self.key_of(it)).collect();
         let names = |table: &Table| (table.name.clone(), table.columns.iter().map(|c| c.name.clone()).collect());
         let before: Vec<(String, Vec<_>)> =
             touched.iter().filter_map(|name| self.tables.get(name)).map(names).collect();
@@ -90,6 +91,7 @@ impl Layer {
             kind: successor.map_or(ChangeKind::Dropped, |to| ChangeKind::Renamed { to: Name::plain(to) }),
             origin: origin.clone(),
             is_stated: true,
+            is_guess: false,
         })
     }
 }

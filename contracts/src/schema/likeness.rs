@@ -1,13 +1,13 @@
 //! Whether a column that takes another's place and type in a declaration is the same one, renamed.
 
-use super::Column;
+use super::{Column, ENUM, ENUM_VALUE};
 use crate::names::{fold, other_numbers, words};
 use crate::text::listed;
 
 /// Types, defaults and words that unrelated columns share all the time.
 const COMMON_TYPES: &str = "string text tinytext mediumtext longtext varchar nvarchar char character int tinyint \
     smallint bigint float double real decimal numeric boolean date time datetime datetime2 timestamp timestamptz json \
-    jsonb uuid";
+    jsonb uuid integer biginteger smallinteger positiveinteger foreign";
 const COMMON_DEFAULTS: &str = "null true false 0 1 now currenttimestamp";
 const FILLER_WORDS: &str = "id ids at on by is has of to in for the";
 /// A shorter name turns up in others by chance, as `age` does in `image`.
@@ -15,17 +15,38 @@ const SHORTEST_STEM: usize = 4;
 /// No database allows a longer name, and it bounds the cost of comparing two.
 const LONGEST_NAME: usize = 128;
 
-pub(super) fn is_same_column(old: &Column, new: &Column) -> bool {
+/// What speaks for a rename, besides the type and the place.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Evidence {
+    Names,
+    /// Gives way to a migration that drops the column.
+    Looks,
+}
+
+/// `is_alone` if nothing else went or came at that place.
+pub(super) fn evidence(old: &Column, new: &Column, is_alone: bool) -> Option<Evidence> {
+    let fields = old.field.as_ref().zip(new.field.as_ref());
+    if are_related(&old.name, &new.name) || fields.is_some_and(|(old, new)| are_related(old, new)) {
+        return Some(Evidence::Names);
+    }
+    let leads_alike = old.target.is_some() && old.target == new.target;
+    let is_alike = match old.kind.as_deref() {
+        // The values of an enum all have one type, and relations have none.
+        Some(ENUM_VALUE) => false,
+        None => leads_alike,
+        // An inline enum is named after its column.
+        Some(kind) => leads_alike || kind == ENUM || old.target.is_none() || new.target.is_none(),
+    };
+    (is_alike && (is_alone || leads_alike || share_something_rare(old, new))).then_some(Evidence::Looks)
+}
+
+fn share_something_rare(old: &Column, new: &Column) -> bool {
     let base_type = old.kind.as_deref().and_then(|kind| kind.split(['(', ' ']).next());
     let default = old.default.as_deref().map(fold);
     let is_rare_default = default.is_some_and(|default| !default.is_empty() && !listed(COMMON_DEFAULTS, &default));
-    let leads_alike = old.target.is_some() && old.target == new.target;
-    are_related(&old.name, &new.name)
-        || old.field.as_ref().zip(new.field.as_ref()).is_some_and(|(old, new)| are_related(old, new))
-        || base_type.is_some_and(|kind| !listed(COMMON_TYPES, kind))
+    base_type.is_some_and(|kind| !listed(COMMON_TYPES, kind))
         || old.is_unique && new.is_unique
         || is_rare_default && old.default == new.default
-        || leads_alike
 }
 
 fn are_related(one: &str, other: &str) -> bool {

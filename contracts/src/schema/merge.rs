@@ -1,105 +1,41 @@
-//! Joins layers into one surface, and their differences into one list of changes.
+//! Joins the differences of layers into one list of changes.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 use datum_core::{Change, ChangeKind, Contract, ContractId, ContractKind, Member, Name};
 
 use super::compare::{Difference, differences};
-use super::{Layer, Statement, Table, key};
+use super::surface::Merged;
+use super::{ENUM, Layer, key};
 use crate::migration::Migration;
-use crate::names::unqualified;
-use crate::text::{file_name, folder, is_within, listed};
+use crate::text::{extension, file_name, folder, is_within, listed};
 
 /// Folders that hold a project's schema, as opposed to naming the project.
 const SCHEMA_FOLDERS: &str = "db database data sql ddl schema schemas migration migrations migrate versions drizzle \
-    prisma models supabase src main resources internal store postgres postgresql pg mysql mariadb sqlite sqlite3";
+    prisma models supabase src main resources internal store postgres postgresql pg mysql mariadb sqlite sqlite3 \
+    alembic prod dev";
 
 /// In the order in which their word counts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Style {
+pub(super) enum Style {
     Migrations,
     Models,
     Schema,
 }
 
+/// A layer's style and folder.
+pub(super) type Place = (Style, String);
+
 #[derive(Debug, Default)]
 pub(crate) struct Database {
-    layers: BTreeMap<(Style, String), Layer>,
-    paths: BTreeSet<String>,
-    /// By lower-case name.
-    contracts: BTreeMap<String, Contract>,
+    pub(super) layers: BTreeMap<Place, Layer>,
+    pub(super) paths: BTreeSet<String>,
+    pub(super) merged: Merged,
 }
 
 impl Database {
-    pub fn assemble(mut scripts: Vec<(&str, &[Statement])>, models: &[(&str, &[Table])]) -> Self {
-        let mut database = Self::default();
-        scripts.sort_by_cached_key(|(path, _)| (Migration::at(path).map(Migration::order), *path));
-        for (path, statements) in scripts {
-            match Migration::at(path) {
-                Some(migration) => {
-                    database.layer((Style::Migrations, migration.series), path).migrate(path, statements)
-                }
-                None => database.layer((Style::Schema, folder(path)), path).run(path, statements),
-            }
-        }
-        for (path, tables) in models {
-            database.layer((Style::Models, folder(path)), path).declare(path, tables);
-        }
-        database.contracts = database.merged();
-        database
-    }
-
     pub fn contracts(&self) -> impl Iterator<Item = (ContractId, Contract)> {
-        self.contracts.values().map(|contract| (id(&contract.name.name), contract.clone()))
-    }
-
-    fn layer(&mut self, (style, folder): (Style, &str), path: &str) -> &mut Layer {
-        self.paths.insert(path.to_owned());
-        self.layers.entry((style, folder.to_owned())).or_default()
-    }
-
-    /// Everything that any layer declares, except what migrations have removed and a declaration still lists.
-    fn merged(&self) -> BTreeMap<String, Contract> {
-        let histories: Vec<_> = self.layers.iter().filter(|((style, _), _)| *style == Style::Migrations).collect();
-        let tables = || self.layers.values().flat_map(|layer| layer.tables.values());
-        let mut targets: HashMap<_, _> = tables().map(|table| (key(&table.name), &table.name)).collect();
-        for table in tables() {
-            let other_names = table.past.names.iter().cloned().chain([key(unqualified(&table.name))]);
-            other_names.for_each(|name| _ = targets.entry(name).or_insert(&table.name));
-            targets.extend(table.model.iter().map(|model| (key(model), &table.name)));
-        }
-        let mut contracts: BTreeMap<String, Contract> = BTreeMap::new();
-        for ((style, _), layer) in &self.layers {
-            let lagged = || histories.iter().map(|(_, layer)| layer).filter(|_| *style != Style::Migrations);
-            for (name, table) in &layer.tables {
-                if !contracts.contains_key(name) && lagged().any(|history| history.gone.get(name).is_some()) {
-                    continue;
-                }
-                let contract = contracts.entry(name.clone()).or_insert_with(|| Contract {
-                    name: Name::plain(&table.name),
-                    source: table.past.origin.path.to_string(),
-                    ..Contract::default()
-                });
-                learn(&mut contract.name, &table.model);
-                for column in &table.columns {
-                    let known = contract.members.iter().position(|m| m.name.name.eq_ignore_ascii_case(&column.name));
-                    let removed_it = |history: &Table| history.gone.get(&column.name).is_some();
-                    if known.is_none() && lagged().filter_map(|history| history.tables.get(name)).any(removed_it) {
-                        continue;
-                    }
-                    let at = known.unwrap_or_else(|| {
-                        contract.members.push(Member { name: Name::plain(&column.name), ..Member::default() });
-                        contract.members.len() - 1
-                    });
-                    let member = &mut contract.members[at];
-                    learn(&mut member.name, &column.field);
-                    member.value = member.value.take().or_else(|| column.value());
-                    let target = column.target.as_ref().and_then(|target| targets.get(&key(target)));
-                    member.target = member.target.take().or_else(|| target.map(|table| id(table)));
-                }
-            }
-        }
-        contracts
+        self.merged.contracts.values().map(|contract| (id(&contract.name.name), contract.clone()))
     }
 
     /// The changes from one state to the other, and those that retire a name which neither has.
@@ -114,11 +50,13 @@ impl Database {
                 Some(vanished.remove(moved).1)
             });
             let earlier = earlier.unwrap_or(&nothing);
-            let placed = |difference| Some((place, self.behind_views(place, difference)?));
-            found.extend(differences(earlier, layer).into_iter().filter_map(placed));
+            let placed = |difference| Some((place, self.behind_views(place, self.respelled(difference, base))?));
+            found.extend(
+                differences(earlier, layer).into_iter().chain(base.amendments(earlier, layer)).filter_map(placed),
+            );
             interim.extend(layer.interim_differences(earlier).into_iter().filter_map(placed));
         }
-        found.retain(|(_, difference)| self.is_real(difference, base));
+        found.retain(|(_, difference)| self.is_real(difference, base) && !self.is_incidental(difference, base));
 
         let mut subjects: BTreeMap<_, Vec<Difference>> = BTreeMap::new();
         for (place, difference) in found {
@@ -127,21 +65,105 @@ impl Database {
             subjects.entry((key(&difference.table.name), column, scope)).or_default().push(difference);
         }
         let changes = subjects.into_iter().filter_map(|((_, _, scope), views)| self.change(views, scope, base));
-        let changes = without_successors(changes.collect());
+        let changes = without_successors(changes.chain(self.deprecations(base)).collect());
 
         let subject = |change: &Change| (key(&change.path()), change.scope.clone());
         let mut seen: BTreeSet<_> = changes.iter().map(subject).collect();
-        let interim = interim.into_iter().filter_map(|(place, difference)| {
-            let scope = base.scope(place, &difference.table.name).or_else(|| self.scope(place, &difference.table.name));
-            self.change(vec![difference], scope, base)
-        });
+        let interim =
+            interim.into_iter().filter(|(_, it)| !self.is_incidental(it, base)).filter_map(|(place, difference)| {
+                let scope =
+                    base.scope(place, &difference.table.name).or_else(|| self.scope(place, &difference.table.name));
+                self.change(vec![difference], scope, base)
+            });
         (changes, interim.filter(|change| change.retires_a_name() && seen.insert(subject(change))).collect())
     }
 
+    /// What the new statements of a layer do to the types of columns that only other layers declare.
+    fn amendments(&self, earlier: &Layer, layer: &Layer) -> Vec<Difference> {
+        let mut found = Vec::new();
+        for (name, table) in &layer.tables {
+            // Old statements look new once the file that made their table is deleted.
+            let known = earlier.tables.get(name).map_or(0, |table| table.amendments.len());
+            let is_whole = earlier.tables.get(name).is_some_and(|table| !table.is_partial);
+            for amendment in table.amendments.iter().skip(known).filter(|_| !is_whole).rev() {
+                let (column, origin) = (Name::plain(&amendment.column), amendment.origin.clone());
+                let Some(from) = self.member(name, &column).and_then(|member| member.value.clone()) else { continue };
+                let kind = ChangeKind::Retyped { to: amendment.applied_to(&from), from };
+                let (table, column) = (Name::plain(&table.name), Some(column));
+                found.push(Difference { table, column, kind, origin, is_stated: false, is_guess: false });
+            }
+        }
+        found
+    }
+
+    /// The columns that any file has newly marked.
+    fn deprecations(&self, base: &Self) -> impl Iterator<Item = Change> {
+        let marks = self.merged.marks.iter().filter(|(subject, _)| !base.merged.marks.contains_key(subject));
+        marks.filter_map(|((table, column), origin)| {
+            let (table, column) = (Name::plain(table), Some(Name::plain(column)));
+            base.find(&table.name, column.as_ref())?;
+            let is_near = |(_, folder): &Place| is_within(&origin.path, project(folder));
+            let holder =
+                self.layers.iter().find(|(place, layer)| layer.tables.contains_key(&table.name) && is_near(place));
+            let scope = holder.and_then(|(place, _)| base.scope(place, &table.name));
+            let (kind, origin) = (ChangeKind::Deprecated, origin.clone());
+            self.change(
+                vec![Difference { table, column, kind, origin, is_stated: false, is_guess: false }],
+                scope,
+                base,
+            )
+        })
+    }
+
+    /// Corrects what a layer cannot know: the column of a field that it never saw declared, and where a model went.
+    fn respelled(&self, mut difference: Difference, base: &Self) -> Difference {
+        let table = &difference.table;
+        match (&mut difference.column, &mut difference.kind) {
+            (Some(column), kind) if difference.is_stated && base.find(&table.name, Some(column)).is_none() => {
+                let members = base.contract(&table.name).into_iter().flat_map(|contract| &contract.members);
+                let known = members.map(|member| &member.name).find(|name| name.aliases.contains(&column.name));
+                if let Some(known) = known.filter(|_| extension(&difference.origin.path) == "py") {
+                    if let ChangeKind::Renamed { to } = kind {
+                        let suffix = known.name.strip_prefix(&column.name);
+                        to.name = suffix.map_or_else(|| known.name.clone(), |suffix| format!("{}{suffix}", to.name));
+                    }
+                    *column = known.clone();
+                }
+            }
+            (None, kind @ ChangeKind::Dropped) if !table.aliases.is_empty() => {
+                let names = self.merged.contracts.values().map(|contract| &contract.name);
+                let mut heirs =
+                    names.filter(|name| name.aliases == table.aliases && base.contract(&name.name).is_none());
+                if let Some(heir) = heirs.next() {
+                    *kind = ChangeKind::Renamed { to: heir.clone() };
+                }
+            }
+            _ => {}
+        }
+        difference
+    }
+
+    /// Whether an enum comes, goes or is renamed only because its column does.
+    fn is_incidental(&self, difference: &Difference, base: &Self) -> bool {
+        let is_added = matches!(difference.kind, ChangeKind::Added { .. });
+        let state = if is_added { self } else { base };
+        let values = state.contract(&difference.table.name).filter(|it| it.value.as_deref() == Some(ENUM));
+        let Some(values) = values.filter(|_| difference.column.is_none()) else { return false };
+        let target = Some(id(&values.name.name));
+        state.merged.contracts.values().any(|table| {
+            table.members.iter().filter(|member| member.target == target).any(|member| {
+                let is_inline = key(&format!("{}_{}", table.name.name, member.name.name)) == key(&values.name.name);
+                is_inline && !difference.is_stated
+                    || difference.kind == ChangeKind::Dropped
+                    || is_inline && member.value.as_ref().is_some_and(|kind| kind.starts_with(ENUM))
+            })
+        })
+    }
+
     /// What is left of a difference if a view, in any file of the project, has taken over the table's name.
-    fn behind_views(&self, place: &(Style, String), difference: Difference) -> Option<Difference> {
+    fn behind_views(&self, place: &Place, difference: Difference) -> Option<Difference> {
         let name = key(&difference.table.name);
-        let has_view = |((_, folder), layer): (&(Style, String), &Layer)| {
+        let has_view = |((_, folder), layer): (&Place, &Layer)| {
             layer.views.contains(&name) && !are_apart(project(folder), project(&place.1))
         };
         if self.layers[place].tables.contains_key(&name) || !self.layers.iter().any(has_view) {
@@ -160,15 +182,22 @@ impl Database {
         let (table, column) = (&difference.table.name, difference.column.as_ref());
         match &difference.kind {
             ChangeKind::Added { .. } => base.find(table, column).is_none(),
+            ChangeKind::Retyped { to, .. } if !difference.is_stated => column
+                .and_then(|column| base.member(table, column))
+                .is_none_or(|known| known.value.as_ref() != Some(to)),
+            ChangeKind::Dropped if column.is_some_and(|column| self.is_inherited(table, column)) => false,
             ChangeKind::Dropped if !difference.is_stated && !self.paths.contains(&*difference.origin.path) => {
                 self.find(table, column).is_none()
             }
-            ChangeKind::Dropped if !difference.is_stated && column.is_none() => {
+            // Django moves a model between apps by deleting it from one.
+            ChangeKind::Dropped
+                if column.is_none() && !(difference.is_stated && difference.table.aliases.is_empty()) =>
+            {
                 let moved_here = |(place, layer): (_, &Layer)| {
                     let was_here = base.layers.get(place).is_some_and(|old| old.tables.contains_key(&key(table)));
                     !was_here && layer.tables.contains_key(&key(table))
                 };
-                base.find(table, None).is_some() && !self.layers.iter().any(moved_here)
+                (difference.is_stated || base.find(table, None).is_some()) && !self.layers.iter().any(moved_here)
             }
             ChangeKind::Renamed { .. } | ChangeKind::Dropped if !difference.is_stated => {
                 base.find(table, column).is_some() || keeps_alias(difference)
@@ -177,8 +206,16 @@ impl Database {
         }
     }
 
+    /// Whether a model still has this field, from its parent's table.
+    fn is_inherited(&self, table: &str, column: &Name) -> bool {
+        let mut tables = self.layers.values().filter_map(|layer| layer.tables.get(&key(table)));
+        let has_it =
+            |table: &super::Table| table.position(&column.name).is_some_and(|at| table.columns[at].is_inherited);
+        self.find(table, Some(column)).is_some() && tables.any(has_it)
+    }
+
     /// The project that a change is confined to, when another project has its own table of that name.
-    fn scope(&self, (style, folder): &(Style, String), table: &str) -> Option<String> {
+    fn scope(&self, (style, folder): &Place, table: &str) -> Option<String> {
         let own = project(folder);
         let mut rivals = self.layers.iter().filter(|((other, _), layer)| {
             other == style && layer.tables.get(&key(table)).is_some_and(|table| !table.is_assumed)
@@ -188,7 +225,9 @@ impl Database {
 
     /// One change from what each layer says about one subject.
     fn change(&self, mut views: Vec<Difference>, scope: Option<String>, base: &Self) -> Option<Change> {
+        let is_dropped = views.iter().any(|view| view.is_stated && view.kind == ChangeKind::Dropped);
         views.sort_by_key(|view| match &view.kind {
+            ChangeKind::Renamed { .. } if view.is_guess && is_dropped => 3,
             ChangeKind::Renamed { .. } => usize::from(!view.is_stated),
             ChangeKind::Dropped => 2,
             _ => 3,
@@ -226,10 +265,19 @@ impl Database {
         })
     }
 
+    fn contract(&self, table: &str) -> Option<&Contract> {
+        self.merged.contracts.get(&key(table))
+    }
+
+    fn member(&self, table: &str, column: &Name) -> Option<&Member> {
+        self.contract(table)?.members.iter().find(|member| member.name.name.eq_ignore_ascii_case(&column.name))
+    }
+
     fn find(&self, table: &str, column: Option<&Name>) -> Option<&Name> {
-        let contract = self.contracts.get(&key(table))?;
-        let Some(column) = column else { return Some(&contract.name) };
-        contract.members.iter().map(|member| &member.name).find(|name| name.name.eq_ignore_ascii_case(&column.name))
+        Some(match column {
+            Some(column) => &self.member(table, column)?.name,
+            None => &self.contract(table)?.name,
+        })
     }
 }
 
@@ -262,10 +310,6 @@ fn are_apart(one: &str, other: &str) -> bool {
     !is_within(one, other) && !is_within(other, one)
 }
 
-fn learn(name: &mut Name, alias: &Option<String>) {
-    name.aliases.extend(alias.clone().filter(|alias| !name.aliases.contains(alias)));
-}
-
-fn id(table: &str) -> ContractId {
+pub(super) fn id(table: &str) -> ContractId {
     ContractId::new(ContractKind::Db, table)
 }

@@ -3,19 +3,36 @@
 //! Each series of migrations, schema folder and set of models is a [`Layer`]. Layers are compared one by
 //! one and the results merged, so a change counts as soon as any of them states it.
 
+mod assemble;
+mod associations;
+mod classes;
 mod compare;
+mod fields;
 mod interim;
 mod likeness;
+mod mapping;
 mod merge;
+mod order;
 mod replay;
+mod surface;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+pub(crate) use classes::{Base, Class, Framework, Naming, Nature};
+pub(crate) use fields::{ModelAction, app_table};
 pub(crate) use merge::Database;
+pub(crate) use order::Revision;
 
 /// An enum is a table whose columns, its values, have this type.
 pub(crate) const ENUM_VALUE: &str = "enum value";
+/// The value of an enum's contract.
+const ENUM: &str = "enum";
+/// The type of a column that takes its type from the key that it refers to.
+pub(crate) const FOREIGN_KEY: &str = "foreign key";
+const NOT_NULL: &str = " not null";
+/// No database allows more, and it bounds the cost of each statement.
+const MOST_COLUMNS: usize = 4096;
 
 /// One thing that a migration does, with the author's comment on it.
 #[derive(Debug)]
@@ -67,6 +84,9 @@ pub(crate) enum Action {
         sources: Vec<Option<String>>,
         targets: Vec<String>,
     },
+    Model(ModelAction),
+    /// Has no table.
+    Follow(Revision),
 }
 
 /// The file that did something, and why.
@@ -97,6 +117,25 @@ pub(crate) struct Table {
     /// Altered here, but never created here.
     pub is_assumed: bool,
     pub is_temporary: bool,
+    /// Set where other files decide whether this is a table, and what else it holds.
+    pub class: Option<Box<Class>>,
+    /// Further classes whose rows it holds.
+    pub other_models: Vec<String>,
+    /// Attributes that may be fields, in a form that is not understood.
+    pub unread: Vec<String>,
+    /// Base classes that may bring fields, from files that are not watched.
+    pub unread_bases: Vec<String>,
+    pub amendments: Vec<Amendment>,
+}
+
+/// What a statement says about a column that only another layer declares.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Amendment {
+    column: String,
+    kind: Option<String>,
+    required: Option<bool>,
+    is_deprecated: bool,
+    origin: Origin,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -110,6 +149,12 @@ pub(crate) struct Column {
     pub is_unique: bool,
     pub is_deprecated: bool,
     pub default: Option<String>,
+    /// It keeps its name when its field is renamed.
+    pub has_own_name: bool,
+    /// Its model has it from a parent that has a table of its own.
+    pub is_inherited: bool,
+    /// What its target calls the relation.
+    pub reverse: Option<String>,
     pub past: Past,
 }
 
@@ -134,11 +179,33 @@ struct Layer {
     views: BTreeSet<String>,
     /// In the order of the migrations.
     retired: Vec<interim::Retired>,
+    /// Django's models, by their usual table.
+    model_tables: BTreeMap<String, fields::ModelTable>,
+    /// Classes that are still there, though what they declare cannot be told.
+    unread_models: BTreeSet<String>,
+}
+
+impl Layer {
+    /// Whether it has, or had, a table of this name.
+    fn knows(&self, table: &str) -> bool {
+        self.tables.contains_key(&key(table)) || self.gone.get(table).is_some()
+    }
 }
 
 impl Table {
     pub fn named(name: &str) -> Self {
         Self { name: name.to_owned(), ..Self::default() }
+    }
+
+    fn is_enum(&self) -> bool {
+        self.columns.iter().find_map(|column| column.kind.as_deref()) == Some(ENUM_VALUE)
+    }
+
+    /// Unless it has one of that name.
+    fn add(&mut self, column: Column) {
+        if self.columns.len() < MOST_COLUMNS && self.position(&column.name).is_none() {
+            self.columns.push(column);
+        }
     }
 
     fn position(&self, column: &str) -> Option<usize> {
@@ -153,8 +220,20 @@ impl Column {
 
     /// Its type with nullability.
     fn value(&self) -> Option<String> {
-        self.kind.as_ref().map(|kind| if self.required { format!("{kind} not null") } else { kind.clone() })
+        self.kind.as_ref().map(|kind| value(kind, self.required))
     }
+}
+
+impl Amendment {
+    /// What it makes of a type with nullability.
+    fn applied_to(&self, old: &str) -> String {
+        let required = old.strip_suffix(NOT_NULL);
+        value(self.kind.as_deref().or(required).unwrap_or(old), self.required.unwrap_or(required.is_some()))
+    }
+}
+
+fn value(kind: &str, required: bool) -> String {
+    [kind, if required { NOT_NULL } else { "" }].concat()
 }
 
 impl Gone {

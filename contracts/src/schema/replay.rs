@@ -2,30 +2,40 @@
 
 use std::sync::Arc;
 
-use super::{Action, Column, Layer, Origin, Past, Statement, Step, Table, key};
+use super::{Action, Amendment, Column, Layer, MOST_COLUMNS, Origin, Past, Statement, Table, key};
 use crate::names::unqualified;
-
-/// No database allows more, and it bounds the cost of each statement.
-const MOST_COLUMNS: usize = 4096;
 
 impl Layer {
     pub(super) fn run(&mut self, path: &str, statements: &[Statement]) {
         let path: Arc<str> = path.into();
         for Statement { step, reason } in statements {
-            self.apply(step, &Origin { path: path.clone(), reason: reason.as_deref().map(Into::into) });
+            let origin = Origin { path: path.clone(), reason: reason.as_deref().map(Into::into) };
+            match &step.action {
+                Action::Model(action) => self.apply_to_model(step, action, &origin),
+                action => self.apply_to(&step.table, action, &origin),
+            }
         }
         self.tables.retain(|_, table| !table.is_temporary);
     }
 
-    pub(super) fn declare(&mut self, path: &str, tables: &[Table]) {
+    pub(super) fn declare(&mut self, path: &str, mut table: Table) {
         let origin = Origin { path: path.into(), reason: None };
-        for table in tables {
-            let declared = Table { columns: stamped(&table.columns, &origin), past: fresh(&origin), ..table.clone() };
-            self.tables.insert(key(&table.name), declared);
-        }
+        table.columns.truncate(MOST_COLUMNS);
+        table.columns.iter_mut().for_each(|column| column.past = fresh(&origin));
+        self.tables.insert(key(&table.name), Table { past: fresh(&origin), ..table });
     }
 
-    fn apply(&mut self, Step { table, action }: &Step, origin: &Origin) {
+    pub(super) fn create(&mut self, table: Table, columns: &[Column], origin: &Origin) {
+        let stamped = columns.iter().take(MOST_COLUMNS).map(|column| Column { past: fresh(origin), ..column.clone() });
+        self.tables.insert(key(&table.name), Table { columns: stamped.collect(), past: fresh(origin), ..table });
+    }
+
+    /// The table that a statement alters, which is taken to exist.
+    pub(super) fn altered(&mut self, table: &str, origin: &Origin) -> &mut Table {
+        self.tables.entry(self.key_of(table)).or_insert_with(|| Table { past: fresh(origin), ..Table::assumed(table) })
+    }
+
+    pub(super) fn apply_to(&mut self, table: &str, action: &Action, origin: &Origin) {
         match action {
             Action::CreateView => drop(self.views.insert(key(table))),
             Action::DropView | Action::DropTable | Action::RenameTable(_) => drop(self.views.remove(&key(table))),
@@ -35,10 +45,8 @@ impl Layer {
             Action::CreateTable { columns, if_missing, is_partial, is_temporary } => {
                 let exists = self.tables.get(&key(table)).is_some_and(|known| !known.is_assumed);
                 if !(exists && (*if_missing || *is_temporary)) {
-                    let (columns, past) = (stamped(columns, origin), fresh(origin));
                     let (is_partial, is_temporary) = (*is_partial, *is_temporary);
-                    let created = Table { columns, past, is_partial, is_temporary, ..Table::named(table) };
-                    self.tables.insert(key(table), created);
+                    self.create(Table { is_partial, is_temporary, ..Table::named(table) }, columns, origin);
                 }
             }
             Action::CreateView if self.gone.get(table).is_some() => {
@@ -46,21 +54,51 @@ impl Layer {
                 self.tables.entry(key(table)).or_insert(view);
             }
             Action::DropView if self.tables.contains_key(&key(table)) => drop(self.take(table, origin)),
-            Action::CreateView | Action::DropView => {}
+            Action::CreateView | Action::DropView | Action::Follow(_) => {}
             Action::DropTable => drop(self.take(table, origin)),
             Action::RenameTable(to) => {
                 let Some(mut renamed) = self.take(table, origin) else { return };
                 // A new name without a schema stays in the old one's.
                 let schema = renamed.name.rsplit_once('.').filter(|_| !to.contains('.'));
                 let to = schema.map_or_else(|| to.clone(), |(schema, _)| format!("{schema}.{to}"));
+                if renamed.is_enum() && self.gone.get(&to).is_some() {
+                    self.retype(&renamed.name, &to);
+                }
                 renamed.past.leave(&std::mem::replace(&mut renamed.name, to), origin);
                 self.tables.insert(key(&renamed.name), renamed);
             }
             Action::Copy { from, sources, targets } => self.copy(table, from, sources, targets, origin),
             _ => {
-                let assumed = || Table { past: fresh(origin), ..Table::assumed(table) };
-                self.tables.entry(self.key_of(table)).or_insert_with(assumed).alter(action, origin);
+                self.altered(table, origin).alter(action, origin);
+                if let Action::RenameColumn { from, to } = action {
+                    self.rename_inline_enum(table, from, to);
+                }
             }
+        }
+    }
+
+    /// An enum that is rebuilt under another name takes the old one's place in the columns that moved to it.
+    fn retype(&mut self, from: &str, to: &str) {
+        let (from, to) = (key(unqualified(from)), key(unqualified(to)));
+        for column in self.tables.values_mut().flat_map(|table| &mut table.columns) {
+            if column.kind.as_ref().is_some_and(|kind| unqualified(kind.trim_end_matches("[]")) == from) {
+                column.kind = column.kind.as_ref().map(|kind| kind.replace(&from, &to));
+                column.target = Some(to.clone());
+            }
+        }
+    }
+
+    /// An inline enum is named after its column.
+    fn rename_inline_enum(&mut self, table: &str, from: &str, to: &str) {
+        let (old, new) = (format!("{table}_{from}"), format!("{table}_{to}"));
+        let is_inline = self.tables.get(&key(&old)).is_some_and(Table::is_enum);
+        let column = self.tables.get_mut(&key(table)).and_then(|it| it.position(to).map(|at| &mut it.columns[at]));
+        // A named type can be called so too, and stays as it is.
+        let holds_it = |column: &&mut Column| column.kind.as_ref().is_some_and(|kind| kind.starts_with("enum"));
+        if let Some(column) = column.filter(|_| is_inline).filter(holds_it) {
+            column.target = Some(new.clone());
+            let origin = column.past.origin.clone();
+            self.apply_to(&old, &Action::RenameTable(new), &origin);
         }
     }
 
@@ -110,11 +148,9 @@ impl Table {
         Self { is_assumed: true, is_partial: true, ..Self::named(name) }
     }
 
-    fn alter(&mut self, action: &Action, origin: &Origin) {
+    pub(super) fn alter(&mut self, action: &Action, origin: &Origin) {
         match action {
-            Action::AddColumn(column) if self.position(&column.name).is_none() && self.columns.len() < MOST_COLUMNS => {
-                self.columns.push(Column { past: fresh(origin), ..column.clone() });
-            }
+            Action::AddColumn(column) => self.add(Column { past: fresh(origin), ..column.clone() }),
             Action::DropColumn(name) => drop(self.take(name, origin)),
             Action::RenameColumn { from, to } if from != to => {
                 // A guarded rename whose work is already done.
@@ -126,7 +162,13 @@ impl Table {
                 self.columns.insert(at, column);
             }
             Action::AlterColumn { column, kind, required } => {
-                let Some(at) = self.position(column) else { return };
+                let Some(at) = self.position(column) else {
+                    return self.amend(
+                        column,
+                        origin,
+                        Amendment { kind: kind.clone(), required: *required, ..Amendment::default() },
+                    );
+                };
                 let column = &mut self.columns[at];
                 column.kind = kind.clone().or(column.kind.take());
                 column.required = required.unwrap_or(column.required);
@@ -134,17 +176,22 @@ impl Table {
                     column.past.origin = origin.clone();
                 }
             }
-            Action::Deprecate { column } => {
-                if let Some(at) = self.position(column) {
-                    (self.columns[at].is_deprecated, self.columns[at].past.origin) = (true, origin.clone());
-                }
-            }
+            Action::Deprecate { column } => match self.position(column).map(|at| &mut self.columns[at]) {
+                Some(column) => (column.is_deprecated, column.past.origin) = (true, origin.clone()),
+                None => self.amend(column, origin, Amendment { is_deprecated: true, ..Amendment::default() }),
+            },
             Action::Link { column, target } => {
                 if let Some(at) = self.position(column) {
                     self.columns[at].target = Some(target.clone());
                 }
             }
             _ => {}
+        }
+    }
+
+    pub(super) fn amend(&mut self, column: &str, origin: &Origin, amendment: Amendment) {
+        if self.is_partial && self.amendments.len() < MOST_COLUMNS {
+            self.amendments.push(Amendment { column: column.to_owned(), origin: origin.clone(), ..amendment });
         }
     }
 
@@ -167,8 +214,4 @@ impl Past {
 
 fn fresh(origin: &Origin) -> Past {
     Past { names: Vec::new(), origin: origin.clone() }
-}
-
-fn stamped(columns: &[Column], origin: &Origin) -> Vec<Column> {
-    columns.iter().take(MOST_COLUMNS).map(|column| Column { past: fresh(origin), ..column.clone() }).collect()
 }

@@ -16,7 +16,7 @@ model Post {
 }"#;
 
 #[track_caller]
-fn expect(base: Files, cases: &[(Files, &[&str])]) {
+pub fn expect(base: Files, cases: &[(Files, &[&str])]) {
     for (edits, expected) in cases {
         let found: Vec<_> = changes(base, edits).iter().map(ToString::to_string).collect();
         assert_eq!(found, *expected, "after {edits:#?}");
@@ -323,7 +323,7 @@ fn names_that_came_and_went_between_migrations_are_retired_last() {
 }
 
 #[test]
-fn the_same_place_and_type_need_more_evidence() {
+fn several_columns_at_one_place_need_more_evidence_than_their_type() {
     for (path, old, new, is_rename) in [
         (SCHEMA, "name String?", "avatarUrl String?", false),
         (SCHEMA, "createdAt DateTime @default(now())", "deletedAt DateTime @default(now())", false),
@@ -337,14 +337,133 @@ fn the_same_place_and_type_need_more_evidence() {
         ("schema.sql", "plan text DEFAULT 'free'", "tier text DEFAULT 'free'", true),
         ("schema.sql", "owner_id int REFERENCES users", "author_id int REFERENCES users", true),
     ] {
-        let text = |column| match path {
-            SCHEMA => format!("model T {{\n id Int @id\n {column}\n}}"),
-            _ => format!("CREATE TABLE t (id int, {column});"),
+        let text = |column, next| match path {
+            SCHEMA => format!("model T {{\n id Int @id\n {column}\n {next} Bytes\n}}"),
+            _ => format!("CREATE TABLE t (id int, {column}, {next} bytea);"),
         };
-        let found = changes(&[(path, &text(old))], &[(path, &text(new))]);
-        assert_eq!(found.len(), if is_rename { 1 } else { 2 }, "{old} to {new}");
-        assert_eq!(found[0].successor().is_some(), is_rename, "{old} to {new}");
+        let renames = |next| {
+            let found = changes(&[(path, &text(old, "blob"))], &[(path, &text(new, next))]);
+            found.iter().any(|change| old.starts_with(&change.subject().name) && change.successor().is_some())
+        };
+        assert!(renames("blob"), "{old} to {new}, alone");
+        assert_eq!(renames("payload"), is_rename, "{old} to {new}");
     }
+}
+
+#[test]
+fn a_migration_that_drops_overrules_a_rename_by_looks() {
+    let base = [(FIRST, POSTS), (SCHEMA, MODELS)];
+    let model = (SCHEMA, &*MODELS.replace("body ", "summary"));
+    expect(
+        &base,
+        &[
+            (&[model], &["db.posts.body is now summary"]),
+            (
+                &[model, (NEXT, "ALTER TABLE posts DROP body;")],
+                &["db.posts.body was dropped", "db.posts.summary was added (String)"],
+            ),
+            (
+                &[
+                    model,
+                    (
+                        NEXT,
+                        "ALTER TABLE posts ADD summary text; UPDATE posts SET summary = body; ALTER TABLE posts DROP body;",
+                    ),
+                ],
+                &["db.posts.body is now summary"],
+            ),
+        ],
+    );
+}
+
+#[test]
+fn enums_change_by_their_values() {
+    let start = "CREATE TYPE mood AS ENUM ('glad', 'sad', 'cross'); CREATE TABLE posts (id int, mood mood);";
+    let (smaller, convert) = ("AS ENUM ('glad', 'cross', 'calm');", "ALTER TABLE posts ALTER mood TYPE");
+    let replaced = &["db.mood.calm was added (enum value)", "db.mood.sad was dropped"][..];
+    for (sql, expected) in [
+        (
+            format!(
+                "CREATE TYPE mood_new {smaller} {convert} mood_new; ALTER TYPE mood RENAME TO mood_old;
+                 ALTER TYPE mood_new RENAME TO mood; DROP TYPE mood_old;"
+            ),
+            replaced,
+        ),
+        (format!("ALTER TYPE mood RENAME TO was; CREATE TYPE mood {smaller} {convert} mood; DROP TYPE was;"), replaced),
+        ("ALTER TYPE mood RENAME VALUE 'sad' TO 'blue';".into(), &["db.mood.sad is now blue"]),
+        ("ALTER TABLE posts DROP mood; DROP TYPE mood;".into(), &["db.posts.mood was dropped"]),
+    ] {
+        expect(&[(FIRST, start)], &[(&[(NEXT, &sql)], expected)]);
+    }
+    expect(
+        &[("schema.sql", start)],
+        &[
+            (&[("schema.sql", &start.replace("sad", "calm"))], replaced),
+            (&[("schema.sql", &start.replace("sad", "very_sad"))], &["db.mood.sad is now very_sad"]),
+        ],
+    );
+    let surface = edited(&[(FIRST, start)], &[]).surface().clone();
+    assert_eq!(surface.contracts[&"db.mood".parse().unwrap()].value.as_deref(), Some("enum"));
+}
+
+#[test]
+fn an_inline_enum_follows_its_column() {
+    let start = "CREATE TABLE posts (id int, mood enum('glad', 'sad'));";
+    expect(
+        &[(FIRST, start), ("schema.sql", start)],
+        &[
+            (&[(NEXT, "ALTER TABLE posts RENAME mood TO tone;")], &["db.posts.mood is now tone"]),
+            (&[("schema.sql", &start.replace("mood", "tone"))], &["db.posts.mood is now tone"]),
+            (&[("schema.sql", "CREATE TABLE posts (id int);")], &["db.posts.mood was dropped"]),
+        ],
+    );
+}
+
+#[test]
+fn folders_of_releases_run_in_order_beside_the_latest_schema() {
+    let base = [
+        ("store/migration/mysql/0.9/10__start.sql", "CREATE TABLE posts (id int, a text);"),
+        ("store/migration/mysql/0.9.1/00__b.sql", "ALTER TABLE posts RENAME a TO b;"),
+        ("store/migration/mysql/0.10/02__c.sql", "ALTER TABLE posts RENAME b TO c;"),
+        ("store/migration/mysql/LATEST.sql", "CREATE TABLE posts (id int, c text);"),
+    ];
+    let next = [("store/migration/mysql/0.10/10__d.sql", "ALTER TABLE posts RENAME c TO d;")];
+    expect(&base, &[(&next, &["db.posts.c is now d"])]);
+    assert!(is_history(base[1].0, &changes(&base, &next)[0]));
+    assert_eq!(edited(&base, &next).surface().contracts.values().next().unwrap().members.len(), 2);
+}
+
+#[test]
+fn source_files_are_history_unless_their_paths_show_that_they_run_later() {
+    let mut change = changes(&[(FIRST, POSTS)], &[(NEXT, "ALTER TABLE posts DROP body;")]).remove(0);
+    for (source, earlier, later) in [
+        ("blog/migrations/0007_x.py", "shop/migrations/0031_y.py", "blog/migrations/0008_y.py"),
+        ("alembic/versions/1975ea83b712_x.py", "alembic/versions/27c6a30d7c24_y.py", "app/versions/report.py"),
+        ("alembic/versions/197500830712_x.py", "alembic/versions/ae1027a6acf_y.py", "alembic/env.py"),
+        ("db/versions/2026-01-04_ae10.py", "db/versions/2025-12-30_ff10.py", "db/versions/2026-02-01_0a1b.py"),
+        (
+            "db/migrate/20260104120000_x.rb",
+            "db/post_migrate/20250104120000_y.rb",
+            "db/post_migrate/20260105120000_y.rb",
+        ),
+        (
+            "database/migrations/2026_01_04_000000_x.php",
+            "database/migrations/2025_11_04_000000_y.php",
+            "database/migrations/2026_01_04_000001_y.php",
+        ),
+        ("src/migration/1767528000000-X.ts", "src/migration/1700000000000-Y.ts", "src/migration/importer.ts"),
+        (
+            "migrations/Version20260104120000.php",
+            "migrations/Version20250104120000.php",
+            "migrations/Version20270104120000.php",
+        ),
+        ("database/migrations.go", "database/migrations.go", "app/models/account_migration.rb"),
+    ] {
+        change.sources = vec![source.to_owned()];
+        assert!(is_history(source, &change) && is_history(earlier, &change), "{earlier}");
+        assert!(!is_history(later, &change), "{later}");
+    }
+    assert_eq!(describe_source("alembic/versions/9f2c_cents.py"), "alembic/versions/9f2c_cents.py");
 }
 
 #[test]

@@ -1,0 +1,5 @@
+//! Django.
+
+mod fields;
+pub(super) mod migrations;
+pub(super) mod models;

@@ -1,0 +1,5 @@
+//! Active Record.
+
+pub(super) mod migrations;
+pub(super) mod models;
+mod operations;
