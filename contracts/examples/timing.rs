@@ -48,7 +48,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         ("5,000 lines in one class, a stale property", class, "  step7(", "  name(row) { return row.label_7; }\n"),
     ] {
         let after = before.replace(anchor, &format!("{added}{anchor}"));
-        report(what, || finder.added_uses("src/steps.ts", &before, &after));
+        report(what, || finder.added_uses("src/steps.ts", &before, &after, &()));
     }
     report("read 300 tables", || read(&[ContractKind::Db], first, &tables));
     report("assemble and compare", || Snapshot::assemble(readings).changes_since(&base));

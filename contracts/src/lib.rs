@@ -20,4 +20,4 @@ mod uses;
 pub use formats::{Coverage, ReadError, Reading, can_read, coverage, default_watch, read};
 pub use migration::{describe_source, is_history};
 pub use snapshot::Snapshot;
-pub use uses::{Finder, Use, Verdict};
+pub use uses::{Finder, Paths, Sources, Use, Verdict};

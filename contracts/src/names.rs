@@ -16,7 +16,13 @@ const EVERYDAY_WORDS: &str = "access account action active address admin age amo
     price private product profile project provider public query rate read redirect ref refresh request response \
     result retries retry role root search secret seconds server service session short show size sort source start \
     started state status tag target team text time timeout title to token total type unit updated uri url user valid \
-    value verified version visible width zip zone";
+    value verified version visible width zip zone about actions alias all answer area attribute badge book button \
+    caption channel check children choice column command comment condition cover detail direction document domain \
+    draft element entry extra feature filter flag form handle hidden hostname instance interval job kind layout \
+    location lock log map media member model module note option origin params payload permission platform plan point \
+    port position post prefix priority progress prompt quantity range reason record reference region remote report \
+    resource row rule scope score section selected setting slug step style subject success summary task template \
+    theme topic username variant view weight";
 
 /// The lower-case words of `contactEmail`, `contact_email` or `HTTPStatus`.
 pub(crate) fn words(name: &str) -> Vec<String> {
@@ -57,6 +63,10 @@ pub(crate) fn is_distinctive(name: &str) -> bool {
     let mut words = words(name);
     words.retain(|word| word.starts_with(char::is_alphabetic));
     words.len() > 1 && words.iter().any(|word| !listed(EVERYDAY_WORDS, word))
+}
+
+pub(crate) fn is_everyday(name: &str) -> bool {
+    words(name).iter().all(|word| listed(EVERYDAY_WORDS, word) || listed(EVERYDAY_WORDS, word.trim_end_matches('s')))
 }
 
 /// `users` of `auth.users`.

@@ -64,6 +64,14 @@ impl Masked {
         str::from_utf8(&self.bytes).unwrap_or_default()
     }
 
+    /// Whether it could be a condition or a list of columns: it has an operator, and no run of bare words.
+    pub fn is_expression(&self) -> bool {
+        let tokens = lex(self.text());
+        let is_bare = |token: &Token| token.kind == Kind::Word && !token.is(RESERVED);
+        let has_operator = tokens.iter().any(|token| token.is("= < > <= >= <> != , desc asc in like") || token.kind == Kind::Quoted);
+        has_operator && !self.text().contains(['/', '&', '{']) && !has_english(&tokens) && !tokens.windows(2).any(|run| run.iter().all(is_bare))
+    }
+
     pub fn likeness(&self) -> Likeness {
         let mut tokens = lex(self.text());
         tokens.retain(|token| token.kind != Kind::Comment);

@@ -79,6 +79,15 @@ impl<'a> File<'a> {
         layout.lines[layout.line_at(offset)].indent.is_some()
     }
 
+    /// Whether the line of this offset is one of those that open its block or a block around it.
+    pub fn is_outer_line(&self, offset: usize) -> bool {
+        let layout = &self.parts().layout;
+        let line = layout.line_at(offset);
+        let mut lines = layout.blocks[layout.block_at(line)].lines.clone();
+        let opening = lines.find_map(|line| layout.lines[line].indent);
+        layout.blocks.len() == 1 || layout.lines[line].indent.is_some_and(|indent| Some(indent) <= opening)
+    }
+
     /// The line around an offset.
     pub fn line_at(&self, offset: usize) -> &'a str {
         &self.text[line_start(self.text, offset)..line_end(self.text, offset)]

@@ -9,6 +9,8 @@ use crate::text::{identifiers, is_word_byte, line_end, listed, past, past_string
 
 /// A block of more lines is cut into the blocks inside it.
 const LONGEST_BLOCK: usize = 300;
+/// A file of no more bytes is one block.
+const LONGEST_WHOLE: usize = 3000;
 const DEEPEST_CUT: usize = 4;
 /// Words that go on with the block before them.
 const SEQUELS: &str = "end else elif elsif except finally catch rescue ensure when where extends implements throws";
@@ -47,7 +49,7 @@ impl Layout {
         let lines: Vec<_> = std::iter::once(0).chain(starts).map(line).collect();
         let all = 0..lines.len();
         let mut layout = Self { lines, blocks: vec![Block { lines: all.clone(), parent: None, inner: 0..0 }] };
-        if all.len() > LONGEST_BLOCK / 4 {
+        if text.len() > LONGEST_WHOLE {
             layout.cut(text, 0, all, 0);
         }
         layout

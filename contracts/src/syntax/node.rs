@@ -120,7 +120,7 @@ impl<'t> Node<'t> {
     }
 
     /// The names of its tree that are written this way, in order.
-    pub fn namesakes(self, text: &str) -> impl Iterator<Item = Self> + use<'t> {
+    pub fn namesakes(self, text: &str) -> impl Iterator<Item = Self> + Clone + use<'t> {
         let index = self.tree.names.get_or_init(|| {
             let mut index: HashMap<_, Vec<_>> = HashMap::new();
             let names =

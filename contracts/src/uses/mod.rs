@@ -1,24 +1,27 @@
 //! Source to uses.
 //!
-//! The [`Finder`] looks for changed names. A language says what each hit is, as a [`site::Site`].
-//! The resolver follows the site's trail to an owner, and the judge gives the verdict.
+//! The [`Finder`] looks for changed names. The tracer says what each hit is, as a [`site::Site`], following imports
+//! where it must. The resolver follows the site's trail to an owner, and a judge gives the verdict.
 
+mod examine;
 mod finder;
 mod frameworks;
 mod graphql;
+mod hits;
 mod judge;
-mod judge_code;
-mod judge_import;
-mod judge_sql;
-mod languages;
 mod nouns;
 mod packages;
+mod plain;
+mod project;
 mod resolve;
 mod routes;
 mod site;
 mod spot;
+mod sql_sites;
+mod trace;
 
 pub use finder::Finder;
+pub use project::{Paths, Sources};
 use serde::{Deserialize, Serialize};
 
 /// A place in source that holds a changed name.

@@ -1,12 +1,14 @@
-//! The tables of a checkout, under every name that code may give them.
+//! The tables of a checkout, or the types of its APIs, under every name that code may give them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use datum_core::{Change, ChangeKind, ContractKind, Name, Surface};
+use datum_core::{Change, ChangeKind, Contract, ContractKind, Name, Surface};
 
 use super::frameworks::{FETCHING_VERBS, GENERATED_SUFFIXES, LOOSE_SUFFIXES, PREPOSITIONS, ROW_PREFIXES, ROW_SUFFIXES};
 use crate::names::{fold, other_numbers, unqualified, words};
-use crate::text::listed;
+use crate::api::routes::is_route;
+use crate::syntax::Language;
+use crate::text::{extension, listed};
 
 /// A longer identifier is not read as words.
 const LONGEST_NAME: usize = 80;
@@ -16,6 +18,8 @@ const LONGEST_NAME: usize = 80;
 pub(super) enum Certainty {
     /// Its name says so, and something else says not.
     Doubted,
+    /// Its type is another, with much the same members.
+    Alike,
     /// Its name has to do with the table.
     Hinted,
     /// It is named like the table's rows.
@@ -24,9 +28,27 @@ pub(super) enum Certainty {
     Declared,
 }
 
+/// What declares an entity, which says what code can stand for it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Origin {
+    Database,
+    Protobuf,
+    GraphQl,
+    OpenApi,
+    /// An exported type.
+    Code,
+}
+
 #[derive(Debug)]
 pub(super) struct Entity {
     pub table: String,
+    pub origin: Origin,
+    pub source: String,
+    /// An ORM declares it.
+    pub has_model: bool,
+    pub is_changed: bool,
+    /// Its folded members that a change retires.
+    retired: HashSet<String>,
     /// Every spelling of its members, folded, before and after the changes; with the table each leads to.
     members: HashMap<String, Option<String>>,
 }
@@ -40,11 +62,34 @@ pub(super) struct Nouns {
     nouns: HashMap<String, usize>,
     /// By folded name, where all relations of that name lead to one table.
     relations: HashMap<String, Option<String>>,
-    /// How many tables have a member of this folded name.
-    owners: HashMap<String, usize>,
+    /// The entities that have a member of this folded name.
+    owners: HashMap<String, Vec<usize>>,
+    /// Exported types, by their files and names.
+    exported: HashMap<(String, String), usize>,
+}
+
+impl Origin {
+    fn of(kind: ContractKind, source: &str) -> Self {
+        match extension(source) {
+            _ if kind == ContractKind::Db => Self::Database,
+            extension if listed("proto", extension) => Self::Protobuf,
+            extension if listed("graphql graphqls gql", extension) => Self::GraphQl,
+            _ if Language::of(source).is_some() => Self::Code,
+            _ => Self::OpenApi,
+        }
+    }
 }
 
 impl Entity {
+    /// How many of these names are its members.
+    pub fn fits(&self, names: &[String]) -> usize {
+        names.iter().filter(|name| self.has(name) || self.relation(name).is_some()).count()
+    }
+
+    pub fn keeps(&self, member: &str) -> bool {
+        self.has(member) && !self.retired.contains(&fold(member))
+    }
+
     pub fn has(&self, member: &str) -> bool {
         self.members.contains_key(&fold(member))
     }
@@ -53,7 +98,7 @@ impl Entity {
     fn leads_to(&self, other: &Self) -> bool {
         let is_named_for = |stem: &String| self.members.contains_key(&format!("{stem}id"));
         self.members.values().flatten().any(|target| *target == other.table)
-            || other_numbers(&fold(&other.table)).iter().any(is_named_for)
+            || other_numbers(&fold(&other.table)).iter().chain([&fold(&other.table)]).any(is_named_for)
     }
 
     /// The table that a relation leads to. A foreign key `author_id` implies the relation `author`.
@@ -65,26 +110,35 @@ impl Entity {
 }
 
 impl Nouns {
-    pub fn new(surface: &Surface, changes: &[Change]) -> Self {
+    pub fn new(kind: ContractKind, surface: &Surface, changes: &[Change]) -> Self {
         let mut nouns = Self::default();
-        let changes = || changes.iter().filter(|change| change.contract.kind == ContractKind::Db);
+        let changes = || changes.iter().filter(|change| change.contract.kind == kind && !is_route(&change.contract));
+        let source = |change: &Change| change.sources.first().cloned().unwrap_or_default();
         for change in changes() {
             if let (None, ChangeKind::Renamed { to }) = (&change.member, &change.kind) {
                 // Each earlier name of a table that was renamed twice leads to the same one.
                 let known = nouns.tables.get(&to.name.to_ascii_lowercase()).copied();
-                let at = known.unwrap_or_else(|| nouns.enter(&change.owner));
+                let at = known.unwrap_or_else(|| nouns.enter(kind, &change.owner, &source(change)));
                 nouns.spell(&change.owner, at);
                 nouns.spell(to, at);
             }
         }
-        for (_, contract) in surface.contracts.iter().filter(|(id, _)| id.kind == ContractKind::Db) {
-            let at = nouns.enter(&contract.name);
+        // What has changed takes a name first, and a function is no noun.
+        let is_noun = |id, contract: &Contract| !is_route(id) && contract.value.as_ref().is_none_or(|it| !it.starts_with('('));
+        let declared = surface.contracts.iter().filter(|(id, contract)| id.kind == kind && is_noun(id, contract));
+        let changed: HashSet<_> = changes().map(|change| &change.contract).collect();
+        let (first, rest): (Vec<_>, Vec<_>) = declared.partition(|(id, _)| changed.contains(id));
+        for (_, contract) in first.into_iter().chain(rest) {
+            let at = nouns.enter(kind, &contract.name, &contract.source);
             for member in &contract.members {
                 nouns.add_member(at, &member.name, member.target.as_ref().map(|target| &target.name));
             }
         }
         for change in changes() {
-            let at = nouns.enter(&change.owner);
+            let at = nouns.enter(kind, &change.owner, &source(change));
+            let retired = change.member.iter().filter(|_| change.retires_a_name()).flat_map(Name::spellings);
+            nouns.entities[at].retired.extend(retired.map(fold));
+            nouns.entities[at].is_changed = true;
             let successor = if let ChangeKind::Renamed { to } = &change.kind { Some(to) } else { None };
             for name in change.member.iter().flat_map(|member| successor.into_iter().chain([member])) {
                 nouns.add_member(at, name, None);
@@ -94,11 +148,15 @@ impl Nouns {
         nouns
     }
 
-    fn enter(&mut self, name: &Name) -> usize {
+    fn enter(&mut self, kind: ContractKind, name: &Name, source: &str) -> usize {
         let at = self.tables.get(&name.name.to_ascii_lowercase()).copied().unwrap_or_else(|| {
-            self.entities.push(Entity { table: name.name.clone(), members: HashMap::new() });
+            self.entities.push(Entity { table: name.name.clone(), origin: Origin::of(kind, source), source: source.to_owned(), has_model: false, is_changed: false, retired: HashSet::new(), members: HashMap::new() });
             self.entities.len() - 1
         });
+        self.entities[at].has_model |= !name.aliases.is_empty();
+        if self.entities[at].origin == Origin::Code {
+            self.exported.insert((source.to_owned(), unqualified(&name.name).to_owned()), at);
+        }
         self.spell(name, at);
         at
     }
@@ -117,7 +175,7 @@ impl Nouns {
                 known.take_if(|known| known != target);
             }
             self.entities[at].members.entry(spelling).or_insert_with_key(|spelling| {
-                *self.owners.entry(spelling.clone()).or_default() += 1;
+                self.owners.entry(spelling.clone()).or_default().push(at);
                 target.cloned()
             });
         }
@@ -158,9 +216,10 @@ impl Nouns {
         let owner = fold(unqualified(&from.table));
         let mut stems = other_numbers(&owner).into_iter().chain([owner]);
         if let Some(compound) = stems.find_map(|stem| self.noun(&format!("{stem}{name}"))) {
-            return Some((compound, Certainty::Hinted));
+            let is_sole = self.noun(name).is_none() && compound.leads_to(from);
+            return Some((compound, if is_sole { Certainty::Named } else { Certainty::Hinted }));
         }
-        let entity = self.noun(name)?;
+        let entity = self.noun(name).or_else(|| self.noun(name.strip_suffix("_set")?))?;
         let is_linked = entity.leads_to(from) || from.leads_to(entity);
         Some((entity, if is_linked { Certainty::Named } else { Certainty::Hinted }))
     }
@@ -172,8 +231,16 @@ impl Nouns {
         namesake.filter(|namesake| namesake.table != table)
     }
 
-    pub fn is_shared(&self, member: &str) -> bool {
-        self.owners.get(&fold(member)).is_some_and(|&owners| owners > 1)
+    pub fn owners(&self, member: &str) -> impl Iterator<Item = &Entity> {
+        self.owners.get(&fold(member)).into_iter().flatten().map(|&at| &self.entities[at])
+    }
+
+    pub fn changed(&self) -> impl Iterator<Item = &Entity> {
+        self.entities.iter().filter(|entity| entity.is_changed)
+    }
+
+    pub fn exported(&self, path: &str, name: &str) -> Option<&Entity> {
+        self.exported.get(&(path.to_owned(), name.to_owned())).map(|&at| &self.entities[at])
     }
 
     /// The table that a variable of this name holds rows of.
@@ -196,6 +263,7 @@ impl Nouns {
     }
 
     pub fn of_type(&self, name: &str) -> Option<(&Entity, Certainty)> {
+        let name = name.strip_suffix("DataFragment").or_else(|| name.strip_suffix("FieldsFragment")).unwrap_or(name);
         let generated =
             || GENERATED_SUFFIXES.split_ascii_whitespace().find_map(|end| self.noun(name.strip_suffix(end)?));
         match (self.of_words(&words_of(name)), generated()) {

@@ -34,7 +34,7 @@ fn a_stale_query_is_found_beside_hostile_source() {
         "const a = { email: a, ...a }; f(a, a, a, a);\n".repeat(1_000),
     ] {
         let file = format!("{STALE}export const rest = 1;\n{text}");
-        let added = timed(&text, || finder.added_uses("a.ts", "", &file));
+        let added = timed(&text, || finder.added_uses("a.ts", "", &file, &()));
         assert_eq!((added[0].line, added[0].verdict), (1, Verdict::Stale), "{text:.40}");
     }
 }
@@ -42,7 +42,7 @@ fn a_stale_query_is_found_beside_hostile_source() {
 #[test]
 fn a_use_added_to_a_crowded_file_is_found() {
     let before = "send(invite.email);\n".repeat(5_000);
-    let added = timed(&before, || shop().added_uses("a.ts", &before, &format!("{before}{STALE}")));
+    let added = timed(&before, || shop().added_uses("a.ts", &before, &format!("{before}{STALE}"), &()));
     assert_eq!(added.iter().map(|found| found.line).collect::<Vec<_>>(), [5_001]);
 }
 
@@ -57,6 +57,6 @@ fn hostile_sql_is_read_and_searched() {
         let sql = format!("SELECT email FROM users; CREATE TABLE t (id int); {text}");
         let reading = timed(&text, || read(&kinds_of("schema.sql"), "schema.sql", &sql)).unwrap();
         assert_eq!(Snapshot::assemble([("schema.sql", &reading)]).surface().contracts.len(), 1);
-        assert_eq!(timed(&text, || shop().uses("a.sql", &sql))[0].verdict, Verdict::Stale);
+        assert_eq!(timed(&text, || shop().uses("a.sql", &sql, &()))[0].verdict, Verdict::Stale);
     }
 }

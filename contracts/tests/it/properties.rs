@@ -80,7 +80,7 @@ proptest! {
     fn uses_point_at_their_word_and_rewriting_a_file_adds_none(text in soup(), other in soup()) {
         static FINDER: std::sync::LazyLock<Finder> = std::sync::LazyLock::new(shop);
         for path in ["a.ts", "a.jsx", "a.sql", "a.rb", "a.go"] {
-            let uses = FINDER.uses(path, &text);
+            let uses = FINDER.uses(path, &text, &());
             for found in &uses {
                 let line = text.split('\n').nth(found.line as usize - 1);
                 prop_assert!(line.is_some_and(|line| line.contains(&found.name)));

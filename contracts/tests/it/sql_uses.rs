@@ -112,7 +112,7 @@ fn only_later_migrations_are_held_to_the_change() {
 
 #[test]
 fn evidence_leads_from_the_word_to_the_change() {
-    let uses = shop().uses(PATH, "SELECT 1;\r\nSELECT u.Email\r\nFROM users u;");
+    let uses = shop().uses(PATH, "SELECT 1;\r\nSELECT u.Email\r\nFROM users u;", &());
     assert_eq!((uses[0].line, uses[0].name.as_str()), (2, "Email"));
     assert_eq!(
         uses[0].evidence,

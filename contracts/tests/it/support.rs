@@ -54,7 +54,7 @@ pub fn expect(finder: &Finder, path: &str, verdict: Verdict, texts: &[&str]) {
     let mut wrong = Vec::new();
     for text in texts {
         assert!(finder.mentions(text), "no changed name is in {text}");
-        let uses = finder.uses(path, text);
+        let uses = finder.uses(path, text, &());
         if uses.iter().map(|found| found.verdict).min() != Some(verdict) {
             let found: Vec<_> = uses.iter().map(|found| format!("{:?} {:?}", found.verdict, found.evidence)).collect();
             wrong.push(format!("{text}\n    {}", found.join("\n    ")));

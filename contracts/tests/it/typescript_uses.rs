@@ -334,7 +334,7 @@ fn a_name_that_fits_two_tables_is_unclear() {
 
 #[test]
 fn evidence_follows_the_value() {
-    let uses = shop().uses("a.js", "const row = await knex('invites').first();\nsend(row.sender.email);");
+    let uses = shop().uses("a.js", "const row = await knex('invites').first();\nsend(row.sender.email);", &());
     let evidence = [
         "`email` is read from `sender`",
         "`knex()` refers to invites",

@@ -52,6 +52,13 @@ pub(crate) struct Language {
     pub(super) concatenation: &'static str,
     pub(super) import_words: &'static [&'static str],
     pub(super) imports: fn(statement: &str) -> Vec<Import>,
+    pub module_separator: &'static str,
+    /// Modules are folders, named from the root of the project that has this file.
+    pub module_manifest: Option<&'static str>,
+    /// The first part of a module's name need not be that of its folder.
+    pub renames_root: bool,
+    /// A class is in the file of its name, and can be used without an import of its own.
+    pub autoloads: bool,
     pub scoping: Scoping,
     /// Names that stand for the object or the class of a method.
     pub selves: &'static str,
@@ -92,6 +99,10 @@ const USUAL: Language = Language {
     concatenation: "+",
     import_words: &["import"],
     imports: |_| Vec::new(),
+    module_separator: ".",
+    module_manifest: None,
+    renames_root: false,
+    autoloads: false,
     scoping: Scoping::Declared,
     selves: "",
     has_implicit_self: false,
@@ -109,6 +120,10 @@ impl Language {
 
     pub fn with_extension(extension: &str) -> Option<&'static Self> {
         LANGUAGES.iter().copied().find(|language| listed(language.extensions, extension))
+    }
+
+    pub fn line_comment(&self) -> &'static str {
+        self.comments[0]
     }
 
     pub(super) fn compiled(&self) -> &'static Grammar {

@@ -1,27 +1,33 @@
-//! The verdict on one site, for one change.
+//! The verdict on one site, for one change to a table or a type.
 
-use datum_core::{Change, ChangeKind, ContractKind};
+mod clues;
+mod enums;
+mod member;
+mod symbol;
+mod text;
 
-use super::Verdict;
-use super::nouns::Entity;
+use datum_core::{Change, ChangeKind};
+
+use super::nouns::{Entity, Origin};
 use super::resolve::{Resolution, Resolver};
 use super::site::Site;
-pub(super) use super::spot::Refers;
-use crate::migration::is_history;
+use super::spot::{Refers, Spot};
 use crate::names::fold;
-use crate::text::is_within;
+use crate::syntax::Language;
 
 pub(super) struct Judge<'a> {
     pub resolver: &'a Resolver<'a>,
     /// Where the site's trails lead.
     pub resolution: &'a Resolution,
-    /// All known changes, of which `change` is one.
-    pub changes: &'a [Change],
+    pub spot: &'a Spot<'a>,
     pub change: &'a Change,
-    pub path: &'a str,
-    /// The name as it is written.
+    /// The name as it is written, or as the contract spells it where the language has a spelling of its own.
     pub word: &'a str,
-    pub evidence: Vec<String>,
+    /// It is written inside the name of a getter, a setter or a finder.
+    pub is_accessor: bool,
+    /// The verdict rests on clues, and on nothing that ties the site to this contract in particular.
+    pub is_inferred: bool,
+    pub evidence: &'a mut Vec<String>,
 }
 
 /// A column and the field that stands for it are separate names, and a change may retire only one.
@@ -33,15 +39,31 @@ pub(super) enum Layer {
 
 impl Judge<'_> {
     pub fn refers(&mut self, site: &Site) -> Refers {
-        let change = self.change;
-        match (site, change.contract.kind) {
-            (Site::Inert(why), _) => self.conclude(Refers::No, *why),
-            (Site::Module(_), _) => self.conclude(Refers::No, "it is part of an import path"),
-            _ if is_history(self.path, change) => self.conclude(Refers::No, "this migration runs before the change"),
-            (Site::Imported(module), _) => self.imported(module),
-            (Site::Member(member), _) => self.member(member),
-            (Site::Text(text), _) => self.text(text),
+        if let Some(refers) = self.enum_value(site) {
+            return refers;
         }
+        match site {
+            Site::Inert(why) => self.conclude(Refers::No, *why),
+            Site::Member(member) => self.member(member),
+            Site::Text(_) if self.is_accessor => self.conclude(Refers::No, "it is in a string"),
+            Site::Text(text) => self.text(text),
+        }
+    }
+
+    fn entity(&self) -> Option<&Entity> {
+        self.resolver.nouns.table(&self.change.owner.name)
+    }
+
+    fn is_from(&self, origin: Origin) -> bool {
+        self.entity().is_some_and(|entity| entity.origin == origin)
+    }
+
+    /// Whether the file is in the language of the model or type that declares the name.
+    fn is_in_declaring_language(&self) -> bool {
+        let own = self.spot.file.map(|file| file.language.name);
+        let language = |source: &String| Language::of(source).map(|it| it.name).or(source.ends_with(".prisma").then_some("typescript"));
+        let mut declaring = self.change.sources.iter().filter_map(language).peekable();
+        declaring.peek().is_none() || declaring.any(|language| Some(language) == own)
     }
 
     pub fn conclude(&mut self, refers: Refers, why: impl Into<String>) -> Refers {
@@ -50,7 +72,7 @@ impl Judge<'_> {
     }
 
     pub fn is_changed(&self, entity: &Entity) -> bool {
-        self.resolver.nouns.table(&self.change.owner.name).is_some_and(|changed| std::ptr::eq(changed, entity))
+        self.entity().is_some_and(|changed| std::ptr::eq(changed, entity))
     }
 
     /// Limits a finding to what the spelling allows: the owner may be right and the name still valid.
@@ -72,11 +94,11 @@ impl Judge<'_> {
             Layer::Code if to.is_some_and(|to| fold(&to.name) == fold(word)) => {
                 (Refers::Perhaps, "but code may spell the new name this way too".to_owned())
             }
-            Layer::Code if !subject.aliases.is_empty() && subject.name != word => {
+            Layer::Code if (!subject.aliases.is_empty() || self.is_from(Origin::Code)) && subject.name != word && self.is_in_declaring_language() => {
                 (Refers::No, "but the model spells it differently".to_owned())
             }
             Layer::Code if is_capitalised(word) && !is_capitalised(&subject.name) => {
-                (Refers::Perhaps, format!("but the column is spelled {}", subject.name))
+                (Refers::Perhaps, format!("but the contract spells it {}", subject.name))
             }
             _ => return refers,
         };

@@ -2,21 +2,26 @@
 
 use datum_core::ChangeKind;
 
-use super::frameworks::{Method, Opens};
-use super::judge::{Judge, Layer, Refers};
-use super::nouns::Certainty;
-use super::resolve::{Owner, Rows, Stance};
-use super::site::{Link, Text, Trail};
+use super::clues::{Bar, NEVER};
+use crate::uses::spot::Refers;
+use crate::uses::frameworks::{Method, Opens};
+use super::{Judge, Layer};
+use crate::uses::nouns::Certainty;
+use crate::uses::resolve::{Owner, Rows, Stance};
+use crate::uses::site::{Link, Text, Trail};
 use crate::names::unqualified;
 use crate::sql::{ColumnRef, Likeness, Reference, Source};
 
 impl Judge<'_> {
     pub fn text(&mut self, text: &Text) -> Refers {
+        if self.resolver.is_api() && !text.is_alone {
+            return self.conclude(Refers::No, "it is in SQL or in other text");
+        }
         if text.likeness == Likeness::Statement {
             let refers = self.reference(&text.reference, &[]);
             return self.spelled(refers, Layer::Stored);
         }
-        if self.change.member.is_none() && text.is_alone {
+        if self.change.member.is_none() && text.is_alone && !self.resolver.is_api() {
             return self.table_argument(&text.trails);
         }
         let found = self.resolution;
@@ -24,19 +29,35 @@ impl Judge<'_> {
             Owner::Rows(Rows { sources, certainty, stance: Stance::ColumnList }) => {
                 self.evidence.extend_from_slice(&found.steps);
                 let most = if *certainty >= Certainty::Named { Refers::Yes } else { Refers::Perhaps };
-                let refers = self.reference(&text.reference, sources).min(most);
+                let refers = match self.reference(&text.reference, sources) {
+                    Refers::Yes if most < Refers::Yes => self.by_clues(2, &text.siblings, Bar { note: 0, denial: 3 }),
+                    refers => refers.min(most),
+                };
                 // Builders differ in whether their strings name fields or columns.
                 let is_field = self.change.subject().aliases.iter().any(|alias| alias == self.word);
                 let is_exact = self.change.subject().name.eq_ignore_ascii_case(self.word);
                 self.spelled(refers, if is_field || !is_exact { Layer::Code } else { Layer::Stored })
             }
-            _ if text.likeness == Likeness::Fragment => {
-                let refers = self.reference(&text.reference, &[]);
+            _ if text.likeness == Likeness::Fragment || !text.nearby.is_empty() && !text.is_prose => {
+                let refers = match self.reference(&text.reference, &text.nearby) {
+                    Refers::Perhaps if text.nearby.is_empty() && self.is_telling() => self.conclude(Refers::Yes, "and only one table has this name"),
+                    refers => refers,
+                };
                 self.spelled(refers, Layer::Stored)
             }
-            _ if text.is_alone && self.is_telling() => {
-                let refers = self.conclude(Refers::Perhaps, "a string holds the name, which only one table has");
-                self.spelled(refers, Layer::Code)
+            owner if text.is_alone && self.change.member.is_some() => {
+                self.evidence.push("a string holds the name".to_owned());
+                self.evidence.extend_from_slice(&found.steps);
+                let is_ours = matches!(owner, Owner::Rows(rows) if self.among(&rows.sources) == Refers::Yes);
+                let denial = if matches!(owner, Owner::Outside | Owner::Distinct) { NEVER } else { 4 };
+                let refers = self.by_clues(i32::from(is_ours), &text.siblings, Bar { note: 2, denial });
+                let is_exact = self.change.subject().name == self.word && !self.change.subject().aliases.iter().any(|alias| alias == self.word);
+                self.spelled(refers, if is_exact { Layer::Stored } else { Layer::Code })
+            }
+            _ if !text.is_prose && matches!(text.reference, Reference::Column(_)) && self.change.member.is_some() => {
+                self.evidence.push("a string holds the name in an expression".to_owned());
+                let refers = self.by_clues(0, &[], Bar { note: 3, denial: NEVER });
+                self.spelled(refers, Layer::Stored)
             }
             _ => self.conclude(Refers::No, "it is in a string that is neither SQL nor a list of columns"),
         }
@@ -143,7 +164,9 @@ impl Judge<'_> {
         let nouns = self.resolver.nouns;
         let (mut is_here, mut has_rival, mut may_hide) = (false, false, false);
         for source in sources {
-            match source.table.as_ref().map(|table| (table, nouns.table(table))) {
+            // A query in JPQL or DQL names a model.
+            let model = |table: &String| nouns.noun(table).filter(|_| source.alias.is_some() && table.starts_with(char::is_uppercase) && table.contains(char::is_lowercase));
+            match source.table.as_ref().map(|table| (table, nouns.table(table).or_else(|| model(table)))) {
                 Some((_, Some(entity))) if self.is_changed(entity) => is_here = true,
                 Some((_, Some(entity))) => has_rival |= entity.has(self.word),
                 Some((_, None)) => has_rival = true,

@@ -1,13 +1,21 @@
-//! Languages without a grammar here. Their comments and strings can be told apart, and little else.
+//! Code that is read without a grammar. Its comments and strings can be told apart, and little else.
 
 use std::ops::Range;
 
-use super::sql::string_sites;
+use super::sql_sites::string_sites;
+use crate::syntax::Language;
 use crate::sql::Masked;
-use crate::text::{identifiers, is_word_byte, line_end, listed, past, past_string};
+use crate::text::{extension, identifiers, is_word_byte, line_end, listed, past, past_string};
 use crate::uses::frameworks::PROSE_TAKERS;
 use crate::uses::site::{Access, Link, Member, Site};
 
+/// How each language without a grammar starts a comment.
+const COMMENTS: &[(&str, &str)] = &[
+    ("kt kts scala groovy swift dart c cc cpp h hpp m mm zig fs vb sol cshtml razor hbs pug", "//"),
+    ("ex exs heex eex pl pm r jl cr nim coffee haml slim sh bash", "#"),
+    ("lua hs elm", "--"),
+    ("clj cljs", ";"),
+];
 /// Openers, longest first, with their closers and whether a backslash escapes.
 const QUOTES: &[(&str, &str, bool)] = &[
     ("\"\"\"", "\"\"\"", true),
@@ -28,15 +36,14 @@ enum Span {
     Text(Vec<Range<usize>>),
 }
 
-pub(super) fn c_sites(text: &str, hits: &[Range<usize>]) -> Vec<Site> {
-    sites(text, hits, "//")
+/// `None` if the file is not code.
+pub(super) fn sites(path: &str, text: &str, hits: &[Range<usize>]) -> Option<Vec<Site>> {
+    let known = || Language::of(path).map(Language::line_comment);
+    let comment = COMMENTS.iter().find(|(extensions, _)| listed(extensions, extension(path))).map(|(_, mark)| *mark);
+    Some(read(text, hits, comment.or_else(known)?))
 }
 
-pub(super) fn hash_comment_sites(text: &str, hits: &[Range<usize>]) -> Vec<Site> {
-    sites(text, hits, "#")
-}
-
-fn sites(text: &str, hits: &[Range<usize>], comment: &str) -> Vec<Site> {
+fn read(text: &str, hits: &[Range<usize>], comment: &str) -> Vec<Site> {
     let mut sites = Vec::with_capacity(hits.len());
     for span in spans(text, comment) {
         let range = match &span {
@@ -54,7 +61,7 @@ fn sites(text: &str, hits: &[Range<usize>], comment: &str) -> Vec<Site> {
             Span::Text(parts) if !inside.is_empty() => {
                 let mut string = Masked::over(range);
                 parts.into_iter().for_each(|part| string.keep(text, part));
-                sites.extend(string_sites(&string, inside, &[]));
+                sites.extend(string_sites(&string, inside));
             }
             _ => sites.extend(inside.iter().map(|_| Site::Inert("it is in a comment"))),
         }

@@ -1,0 +1,107 @@
+//! Where nothing declares the owner: small signs, of which several must agree before a write is denied.
+
+use super::Judge;
+use crate::names::{fold, is_distinctive, is_everyday, other_numbers, unqualified, words};
+use crate::text::{file_name, folder, listed};
+use crate::uses::nouns::{Entity, Origin};
+use crate::uses::spot::Refers;
+
+/// Members that nearly everything has.
+const COMMON_MEMBERS: &str = "id pk name type createdat updatedat created updated";
+/// Words that a type's name adds to its noun.
+const TYPE_WORDS: &str = "out in create update request response dto input data detail details summary";
+
+/// How many points make a note, and how many a denial.
+#[derive(Clone, Copy)]
+pub(super) struct Bar {
+    pub note: i32,
+    pub denial: i32,
+}
+
+pub(super) const NEVER: i32 = i32::MAX;
+
+impl Judge<'_> {
+    /// `given` is what the trail itself is worth. `siblings` are the names used alongside.
+    pub(super) fn by_clues(&mut self, given: i32, siblings: &[String], bar: Bar) -> Refers {
+        let Some(entity) = self.resolver.nouns.table(&self.change.owner.name) else { return Refers::No };
+        let receiver = if given == 0 { self.receiver_clue(entity) } else { None };
+        let clues = [self.name_clue(), receiver, self.topic_clue(entity), self.sibling_clue(entity, siblings)];
+        let clues: Vec<_> = clues.into_iter().flatten().collect();
+        let points = given + clues.iter().map(|(points, _)| points).sum::<i32>() - i32::from(self.is_accessor);
+        self.is_inferred = given == 0;
+        self.evidence.extend(clues.into_iter().map(|(_, why)| why));
+        match points {
+            _ if points >= bar.denial && !self.has_rival() => Refers::Yes,
+            _ if points >= bar.note => self.conclude(Refers::Perhaps, "nothing here says for certain what owns it"),
+            _ => self.conclude(Refers::No, "too little ties it to the contract"),
+        }
+    }
+
+    /// Whether the name stays on a table or a type of another layer, which this file may be about.
+    pub(super) fn has_rival(&self) -> bool {
+        let is_front_end = self.spot.file.is_some_and(|file| file.language.name == "typescript") && !self.spot.path.ends_with(".html");
+        let own = self.entity().map(|entity| unqualified(&entity.table));
+        let rival = own.and_then(|own| self.resolver.rivals.noun(own)).filter(|rival| rival.origin != Origin::Code);
+        let is_nearer = match self.resolver.is_api() {
+            true => !is_front_end || rival.is_some_and(|table| table.has_model && table.source.ends_with(".ts")) && !self.spot.path.ends_with('x'),
+            false => is_front_end || rival.is_some_and(|shape| shape.origin == Origin::Protobuf),
+        };
+        is_nearer && rival.is_some_and(|rival| rival.keeps(self.word))
+    }
+
+    /// Whether the name alone points at the changed contract.
+    pub(super) fn is_telling(&self) -> bool {
+        self.name_clue().is_some_and(|(points, _)| points >= 3)
+    }
+
+    fn name_clue(&self) -> Option<(i32, String)> {
+        let is_kept = self.resolver.nouns.owners(self.word).any(|owner| owner.origin != Origin::Code && owner.keeps(self.word) && !self.is_changed(owner));
+        let is_noun = self.resolver.nouns.noun(self.word).is_some();
+        match () {
+            () if is_kept || self.word.starts_with(char::is_uppercase) && !self.change.subject().spellings().any(|it| it == self.word) => None,
+            () if is_noun || is_everyday(self.word) && words(self.word).len() == 1 => Some((1, "nothing else has a member of this name".to_owned())),
+            () if is_distinctive(self.word) => Some((3, "the name is distinctive, and nothing else has it".to_owned())),
+            () => Some((2, "the name is uncommon, and nothing else has it".to_owned())),
+        }
+    }
+
+    /// `item` for a `ListItem`, or `label` for a `LabelOut`.
+    fn receiver_clue(&self, entity: &Entity) -> Option<(i32, String)> {
+        let receiver = self.resolution.receiver.as_ref()?;
+        let last = words(receiver).pop().filter(|last| last.len() > 2)?;
+        let is_named = |owner: &Entity| {
+            let mut noun = words(unqualified(&owner.table));
+            noun.retain(|word| !listed(TYPE_WORDS, word));
+            let noun = noun.concat();
+            other_numbers(&last).iter().chain([&last]).any(|form| noun.ends_with(form))
+        };
+        let has_namesake = self.resolver.nouns.owners(self.word).any(|owner| owner.keeps(self.word) && !self.is_changed(owner) && is_named(owner));
+        let points = if has_namesake || listed("item items entry entries", &last) && words(receiver).len() == 1 { 1 } else { 2 };
+        is_named(entity).then(|| (points, format!("`{receiver}` is part of the name {}", entity.table)))
+    }
+
+    fn topic_clue(&self, entity: &Entity) -> Option<(i32, String)> {
+        let path = self.spot.path;
+        let topic = [words(file_name(folder(path))), words(file_name(path))].concat();
+        let mut runs = (1..=3).flat_map(|length| topic.windows(length).map(<[String]>::concat));
+        let is_about = runs.any(|run| self.resolver.nouns.noun(&run).is_some_and(|noun| std::ptr::eq(noun, entity)));
+        is_about.then(|| (1, format!("the file is named for {}", entity.table)))
+    }
+
+    fn sibling_clue(&self, entity: &Entity, siblings: &[String]) -> Option<(i32, String)> {
+        let telling: Vec<_> = siblings.iter().filter(|name| !listed(COMMON_MEMBERS, &fold(name))).cloned().collect();
+        let (fits, all) = (entity.fits(&telling), telling.len());
+        let mut rivals = self.resolver.nouns.owners(self.word).filter(|owner| owner.keeps(self.word) && owner.origin != Origin::Code && !self.is_changed(owner));
+        let is_best = !rivals.any(|rival| rival.fits(&telling) >= fits);
+        let points = match fits {
+            _ if all >= 2 && fits * 4 < all => return Some((-1, "the names used with it are not its members".to_owned())),
+            0 if entity.fits(siblings) * 2 > siblings.len() => 1,
+            0 => return None,
+            _ if !is_best => return None,
+            3.. if fits * 3 >= all * 2 => 3,
+            2.. if fits * 2 >= all => 2,
+            _ => 1,
+        };
+        Some((points, format!("the names used with it are members of {}", entity.table)))
+    }
+}

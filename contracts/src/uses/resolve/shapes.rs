@@ -1,0 +1,69 @@
+//! Whether a type whose declaration was found stands for a contract.
+
+use super::{Owner, Resolver, Rows, Stance, is_client_type};
+use crate::names::{unqualified, words};
+use crate::text::{file_name, folder, identifiers, listed};
+use crate::uses::frameworks::MODEL_HOMES;
+use crate::uses::nouns::{Certainty, Entity, Origin};
+use crate::uses::site::Shape;
+
+/// With fewer members in common, a type of another name is alike by chance.
+const FEWEST_SHARED: usize = 3;
+
+impl Resolver<'_> {
+    pub(super) fn shaped(&self, shape: &Shape) -> Owner {
+        if let Some(entity) = self.nouns.exported(&shape.path, &shape.name) {
+            return Rows::of(&entity.table, Certainty::Declared, Stance::Value);
+        }
+        if is_client_type(&shape.name) {
+            return self.client();
+        }
+        let namesake = self.nouns.of_type(&shape.name).filter(|(_, certainty)| *certainty == Certainty::Declared);
+        let found = match namesake {
+            Some((entity, _)) => self.certainty(shape, entity).map(|certainty| (entity, certainty)),
+            None if is_protobuf(shape) => None,
+            None => match self.nouns.changed().find(|entity| resembles(shape, entity)) {
+                Some(entity) => Some((entity, Certainty::Alike)),
+                None => return Owner::Other,
+            },
+        };
+        found.map_or(Owner::Distinct, |(entity, certainty)| Rows::of(&entity.table, certainty, Stance::Value))
+    }
+
+    /// For a type that is named like the entity. `None` if it belongs to another layer.
+    fn certainty(&self, shape: &Shape, entity: &Entity) -> Option<Certainty> {
+        let fits = entity.fits(&shape.members) * 5 >= shape.members.len() * 2;
+        let is_at_home = shape.path == entity.source || identifiers(&shape.path).any(|word| listed(MODEL_HOMES, word));
+        let rival = self.rivals.noun(&shape.name).filter(|rival| rival.origin != Origin::Code);
+        let alike = if fits { Certainty::Alike } else { Certainty::Doubted };
+        Some(match entity.origin {
+            Origin::Code => return None,
+            Origin::Protobuf if is_protobuf(shape) => return (self.nouns.noun(&shape.name).is_some() && fits).then_some(Certainty::Declared),
+            _ if is_protobuf(shape) => return None,
+            Origin::Protobuf if shape.is_concrete => return None,
+            Origin::Protobuf => alike,
+            Origin::Database if shape.is_concrete && is_at_home => Certainty::Declared,
+            Origin::Database if !shape.is_concrete && rival.is_some() && !is_at_home => return (!shape.is_generated).then_some(Certainty::Doubted),
+            Origin::Database if shape.is_concrete && entity.has_model => alike,
+            // A generated specification names a type after its package.
+            Origin::OpenApi if shape.is_concrete && let Some((package, _)) = entity.table.rsplit_once('.') => {
+                return package.ends_with(file_name(folder(&shape.path))).then_some(Certainty::Declared);
+            }
+            Origin::OpenApi | Origin::GraphQl if shape.is_concrete && !shape.is_generated && rival.is_some() => Certainty::Doubted,
+            _ if !fits || shape.is_local && !shape.is_concrete => alike,
+            _ => Certainty::Declared,
+        })
+    }
+}
+
+fn is_protobuf(shape: &Shape) -> bool {
+    let is_marked = |word: &str| listed("pb pb2 proto protos protobuf grpc", word);
+    shape.is_generated && words(&shape.path).iter().any(|word| is_marked(word))
+}
+
+fn resembles(shape: &Shape, entity: &Entity) -> bool {
+    let (fits, all) = (entity.fits(&shape.members), shape.members.len());
+    let noun = words(unqualified(&entity.table)).pop().unwrap_or_default();
+    let is_named = words(&shape.name).iter().any(|word| word.trim_end_matches('s') == noun.trim_end_matches('s'));
+    entity.origin != Origin::Code && if is_named { fits > 0 && fits * 2 >= all } else { fits >= FEWEST_SHARED && fits * 3 >= all * 2 }
+}

@@ -1,0 +1,238 @@
+//! What a name in code is: a member that is read, a key, a declaration, or none of these.
+
+use std::ops::Range;
+
+use super::bindings::scope_of;
+use super::declarations::import_of;
+use super::strings::gives_alias;
+use super::{MOST_DEPTH, MOST_SIBLINGS, Traced, Tracer, enclosing};
+use crate::syntax::{Form, Import, Node, Role};
+use crate::text::{identifiers, listed};
+use crate::uses::frameworks::{ATTRIBUTE_FACTORIES, COLUMN_MODULES};
+use crate::uses::hits::is_accessor;
+use crate::uses::site::{Access, Link, Member, Site, Trail};
+
+impl<'t> Tracer<'t> {
+    pub(super) fn site(&self, node: Node<'t>, hit: &Range<usize>) -> Option<Site> {
+        let word = &node.file().text[hit.clone()];
+        Some(match node.form() {
+            Form::Comment => Site::Inert("it is in a comment"),
+            Form::Markup => Site::Inert("it is markup"),
+            Form::Directive => {
+                let is_taken = |import: &&Import| import.range.contains(&hit.start) && import.name.as_deref() == Some(word);
+                let column = node.file().imports().iter().find(is_taken).and_then(imported_column);
+                column.unwrap_or(Site::Inert("it is part of an import"))
+            }
+            Form::Name | Form::Shorthand if node.word().trim_end_matches(['?', '!']) == word => self.name_site(node, word)?,
+            Form::Name if node.role() == Role::Name && node.parent()?.is(Form::Pair) => {
+                let Site::Member(mut member) = self.key_site(node, node.parent()?)? else { return None };
+                add_hops(&mut member.trails, &node.file().text[node.range().start..hit.start]);
+                Site::Member(member)
+            }
+            _ => return None,
+        })
+    }
+
+    /// `name` is an identifier, or a string in its place.
+    pub(super) fn name_site(&self, name: Node<'t>, word: &str) -> Option<Site> {
+        let parent = name.parent()?;
+        let language = name.language();
+        let is_accessor = language.has_accessors && is_accessor(word)
+            || language.has_bare_calls && word.starts_with("find_by_");
+        Some(match (parent.form(), name.role()) {
+            (Form::Pair, Role::Name) if parent.parent()?.is(Form::Tag) => Site::Inert("it is markup"),
+            (Form::Tag, _) => Site::Inert("it is markup"),
+            _ if name.kind() == "type_identifier" || parent.role() == Role::Type && parent.is(Form::Member) => Site::Inert("it is the name of a type"),
+            (Form::Member, Role::Name) if parent.role() == Role::Callee && !is_accessor => Site::Inert("it is a method"),
+            (Form::Call, Role::Name) if self.is_component(parent, word) => self.read_site(word, parent)?,
+            (Form::Call, Role::Name) if parent.child(Role::Object).is_some() && !is_accessor => Site::Inert("it is a method"),
+            (Form::Call, Role::Name) if parent.child(Role::Object).is_none() => self.factory_site(name)?,
+            (Form::Member | Form::Call, Role::Name) => self.read_site(word, parent)?,
+            (Form::Index, Role::Name) if name.is(Form::Text) => self.read_site(word, parent)?,
+            (Form::Pair, Role::Name) if name.is(Form::Text) || parent.parent()?.kind() != "dictionary" => self.entry_site(name, parent)?,
+            (Form::Parameter, Role::Name) if name.is(Form::Shorthand) => self.entry_site(name, parent)?,
+            _ if name.is(Form::Shorthand) => self.entry_site(name, name)?,
+            _ if name.is(Form::Text) => return None,
+            (Form::Field | Form::Let | Form::Assign, Role::Name) if is_in_type(parent) => self.declaration_site(parent)?,
+            _ => self.bare_site(name, word).unwrap_or(Site::Inert("it is a variable or a function")),
+        })
+    }
+
+    /// The `email` of a Java record is read by calling it.
+    fn is_component(&self, call: Node<'t>, word: &str) -> bool {
+        call.language().has_accessors && self.entry(&self.object(call), word).is_some_and(|it| it.node.is(Form::Parameter))
+    }
+
+    /// A name that no variable explains may be a member of the class around it, or an imported column.
+    fn bare_site(&self, name: Node<'t>, word: &str) -> Option<Site> {
+        if scope_of(name).is_some() || name.text() != name.word() || name.parent()?.is(Form::Function) && name.role() == Role::Name || self.binding(name).is_some() {
+            return None;
+        }
+        if let Some(import) = import_of(name) {
+            return imported_column(import);
+        }
+        let is_open = |import: &&Import| import.local.is_none() && (import.range.start..import.until).contains(&name.range().start);
+        if let Some(site) = name.file().imports().iter().rev().filter(is_open).find_map(imported_column) {
+            return Some(site).filter(|_| word.starts_with(char::is_lowercase));
+        }
+        let Some(this) = self.implicit_self(name) else { return self.factory_site(name) };
+        let is_member = name.language().has_bare_calls && word.starts_with(char::is_lowercase) || self.entry(&this, word).is_some();
+        is_member.then(|| Site::Member(Member { access: Access::Bare, ..self.member_of(&this, word) }))
+    }
+
+    /// The `title { "A" }` of `factory :story do`.
+    fn factory_site(&self, name: Node<'t>) -> Option<Site> {
+        let is_factory = |call: &Node| call.called().is_some_and(|called| listed(ATTRIBUTE_FACTORIES, called));
+        let factory = name.ancestry().take(MOST_DEPTH).filter(is_factory).last()?;
+        let is_statement = name.ancestry().take(2).any(|it| it.parent().is_some_and(|block| block.is(Form::Block)));
+        let model = factory.option("class").or_else(|| factory.arguments().next()).filter(|_| is_statement)?;
+        Some(Site::Member(Member::new(Access::Bare, vec![vec![Link::Name(model.word().to_owned())]])))
+    }
+
+    fn read_site(&self, word: &str, access: Node<'t>) -> Option<Site> {
+        let mut member = self.member_of(&self.object(access), word);
+        if let Some(object) = access.child(Role::Object) {
+            // `where.email = x` fills a literal that goes somewhere.
+            if is_assigned(access) && object.is(Form::Name) {
+                member.trails.extend(self.flows_as(object, false));
+            }
+            member.siblings = self.read_beside(object, word);
+        }
+        let next = access.parent().filter(|next| access.role() == Role::Object && !next.is(Form::Index));
+        member.beside.extend(next.and_then(Node::name).map(str::to_owned));
+        member.assigned_to = recipient(access).map(str::to_owned);
+        Some(Site::Member(member))
+    }
+
+    /// The other members that are read from the same expression.
+    fn read_beside(&self, object: Node<'t>, word: &str) -> Vec<String> {
+        let Some(root) = object.chain().take(MOST_DEPTH).last().filter(|root| root.is(Form::Name)) else { return Vec::new() };
+        let alike = |reference: Node<'t>| reference.ancestry().take(4).find(|outer| outer.text().replace('?', "") == object.text().replace('?', ""));
+        let accesses = self.references(root).into_iter().filter_map(alike).filter(|it| it.role() == Role::Object);
+        let accesses = accesses.filter_map(Node::parent).filter(|access| access.role() != Role::Callee && !access.is(Form::Call));
+        let names = accesses.filter_map(|it| if it.is(Form::Index) { it.child(Role::Name)?.string() } else { it.name() });
+        let mut names: Vec<_> = names.filter(|name| *name != word).map(str::to_owned).collect();
+        names.sort();
+        names.dedup();
+        names
+    }
+
+    /// A member that is read from `from`.
+    pub(super) fn member_of(&self, from: &Traced<'t>, name: &str) -> Member {
+        let entry = self.entry(from, name);
+        let is_alias = from.query.is_some_and(|query| gives_alias(query, name));
+        let trails = match &entry {
+            _ if is_alias => vec![vec![Link::Declares]],
+            Some(entry) if !matches!(entry.node.form(), Form::Pair | Form::Shorthand) || entry.node.parent().is_some_and(|it| it.is(Form::Shape)) => self.owners(from, name),
+            Some(entry) => self.literal_owners(from, entry.node, name),
+            None => self.owners(from, name),
+        };
+        let mut member = Member::new(Access::Read, trails);
+        if let Some(entry) = entry.map(|entry| entry.node) {
+            member.is_computed = matches!(entry.form(), Form::Function | Form::Call) && !is_accessor(name);
+            let texts = entry.decorators().into_iter().chain([entry]).filter(|_| !entry.is(Form::Function));
+            member.declared_with = texts.flat_map(|it| identifiers(it.text())).take(MOST_SIBLINGS).map(str::to_owned).collect();
+        }
+        member
+    }
+
+    /// A literal's key is its own, unless it selects or copies the member of that name.
+    fn literal_owners(&self, from: &Traced<'t>, entry: Node<'t>, name: &str) -> Vec<Trail> {
+        let Some(literal) = entry.parent() else { return Vec::new() };
+        match entry.child(Role::Value).filter(|value| value.is(Form::Member) && value.word() == name) {
+            Some(copied) => vec![self.object(copied).then(Link::Spread).trail],
+            None if from.query.is_some() && entry.child(Role::Value).is_some_and(|it| it.text() == "true") => vec![from.trail.clone()],
+            None => vec![self.shaped(literal, "").then(Link::Declares).trail],
+        }
+    }
+
+    /// A key of a literal or of a pattern.
+    fn entry_site(&self, key: Node<'t>, entry: Node<'t>) -> Option<Site> {
+        let holder = entry.parent()?;
+        if holder.is(Form::Shape) {
+            return self.declaration_site(entry);
+        }
+        if !holder.kind().ends_with("pattern") {
+            return self.key_site(key, entry);
+        }
+        let owner = self.destructured(holder);
+        let is_untraced = matches!(owner.trail.last(), None | Some(Link::Handed)) && owner.shape.is_none();
+        let is_parameter = holder.parent().is_some_and(|it| matches!(it.form(), Form::Parameter | Form::Parameters));
+        let access = if is_untraced && is_parameter { Access::Bare } else { Access::Read };
+        Some(Site::Member(Member { access, siblings: keys_beside(entry), ..self.member_of(&owner, key.word()) }))
+    }
+
+    fn key_site(&self, key: Node<'t>, entry: Node<'t>) -> Option<Site> {
+        let literal = entry.parent()?;
+        let call = literal.parent().filter(|_| literal.is(Form::Arguments));
+        let parameters = call.and_then(|call| self.target(call).function?.child(Role::Parameters));
+        let is_declared = |it: Node| it.name().unwrap_or(it.word()) == key.word();
+        let trails = match parameters.is_some_and(|list| list.children().any(is_declared)) {
+            true => vec![vec![Link::Declares]],
+            false => self.literal_destinations(literal),
+        };
+        let mut member = Member { siblings: keys_beside(entry), ..Member::new(Access::Key, trails) };
+        let copies = literal.children().take(MOST_SIBLINGS).filter(|sibling| sibling.is(Form::Spread));
+        member.trails.extend(copies.map(|copied| self.value(copied).then(Link::Spread).trail));
+        let value = entry.child(Role::Value).map_or("", Node::text);
+        member.beside = identifiers(value).take(MOST_SIBLINGS).map(str::to_owned).collect();
+        Some(Site::Member(member))
+    }
+
+    fn declaration_site(&self, entry: Node<'t>) -> Option<Site> {
+        let is_type = |it: &Node| matches!(it.form(), Form::Class | Form::Alias | Form::Enum);
+        let declaration = entry.ancestry().take(5).find(is_type);
+        // A factory's attributes are its model's.
+        if let Some(factory) = declaration.filter(|it| it.name().is_some_and(|name| name.ends_with("Factory"))) {
+            let trail = self.subject_of(factory).then(Link::Setting("fields".to_owned())).trail;
+            return Some(Site::Member(Member::new(Access::Key, vec![trail])));
+        }
+        let own = declaration.map_or_else(|| Some(self.shaped(enclosing(entry, Form::Shape)?, "")), |it| Some(self.declared_type(it)))?;
+        let mut member = Member::new(Access::Declaration, vec![own.then(Link::Declares).trail]);
+        let texts = entry.decorators().into_iter().chain([entry]);
+        member.declared_with = texts.flat_map(|it| identifiers(it.text())).take(MOST_SIBLINGS).map(str::to_owned).collect();
+        Some(Site::Member(member))
+    }
+}
+
+/// Diesel's `use schema::users::dsl::email`.
+fn imported_column(import: &Import) -> Option<Site> {
+    let mut parts = import.module.rsplit("::").skip_while(|part| *part == "dsl" || *part == "columns");
+    let table = parts.next().filter(|_| import.module.split("::").any(|part| listed(COLUMN_MODULES, part)))?;
+    let access = if import.name.is_some() { Access::Read } else { Access::Bare };
+    Some(Site::Member(Member::new(access, vec![vec![Link::Name(table.to_owned())]])))
+}
+
+/// Leads each trail through the steps of a lookup that come before the hit: the `author__` of `author__name`.
+pub(super) fn add_hops(trails: &mut Vec<Trail>, before: &str) {
+    let hops = before.split("__").map(|hop| hop.trim_matches(|c: char| !c.is_alphanumeric())).filter(|hop| !hop.is_empty());
+    let hops: Vec<_> = hops.map(|hop| Link::Hop(hop.to_owned())).collect();
+    if trails.is_empty() && !hops.is_empty() {
+        trails.push(Vec::new());
+    }
+    trails.iter_mut().for_each(|trail| trail.extend_from_slice(&hops));
+}
+
+fn keys_beside(entry: Node) -> Vec<String> {
+    let siblings = entry.parent().into_iter().flat_map(Node::children).filter(|sibling| *sibling != entry);
+    let keys = siblings.filter(|it| matches!(it.form(), Form::Pair | Form::Shorthand | Form::Parameter)).filter_map(Node::name);
+    keys.take(MOST_SIBLINGS).map(|key| key.split("__").next().unwrap_or(key).to_owned()).collect()
+}
+
+fn is_in_type(entry: Node) -> bool {
+    let mut around = entry.ancestry().skip(1).skip_while(|it| it.is(Form::Group));
+    around.next().is_some_and(|body| body.is(Form::Shape) || body.parent().is_some_and(|it| it.is(Form::Class)))
+}
+
+/// The key, property or variable whose value is made from this expression.
+fn recipient(expression: Node<'_>) -> Option<&str> {
+    let is_part = |node: &Node| {
+        matches!(node.form(), Form::Member | Form::Index | Form::Call | Form::Arguments | Form::Binary | Form::Choice | Form::Text | Form::Hole | Form::Cast)
+    };
+    let whole = expression.ancestry().take(MOST_DEPTH).take_while(is_part).last()?;
+    whole.parent().filter(|_| whole.role() == Role::Value)?.name()
+}
+
+pub(super) fn is_assigned(target: Node<'_>) -> bool {
+    target.role() == Role::Name && target.parent().is_some_and(|parent| parent.is(Form::Assign))
+}
