@@ -68,8 +68,12 @@ impl Masked {
     pub fn is_expression(&self) -> bool {
         let tokens = lex(self.text());
         let is_bare = |token: &Token| token.kind == Kind::Word && !token.is(RESERVED);
-        let has_operator = tokens.iter().any(|token| token.is("= < > <= >= <> != , desc asc in like") || token.kind == Kind::Quoted);
-        has_operator && !self.text().contains(['/', '&', '{']) && !has_english(&tokens) && !tokens.windows(2).any(|run| run.iter().all(is_bare))
+        let has_operator =
+            tokens.iter().any(|token| token.is("= < > <= >= <> != , desc asc in like") || token.kind == Kind::Quoted);
+        has_operator
+            && !self.text().contains(['/', '&', '{'])
+            && !has_english(&tokens)
+            && !tokens.windows(2).any(|run| run.iter().all(is_bare))
     }
 
     pub fn likeness(&self) -> Likeness {

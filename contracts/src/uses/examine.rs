@@ -80,10 +80,19 @@ impl Subjects {
         let (mut findings, mut line, mut counted) = (Vec::new(), 1, 0);
         for (hit, place) in hits.iter().zip(places) {
             (line, counted) = (line + count_breaks(&text[counted..hit.range.start]), hit.range.start);
-            let at = place.as_ref().and_then(|place| named.binary_search_by_key(&(place.start, place.end), |it| (it.start, it.end)).ok());
+            let at = place
+                .as_ref()
+                .and_then(|place| named.binary_search_by_key(&(place.start, place.end), |it| (it.start, it.end)).ok());
             let site = at.map_or(&Site::Inert("it is markup"), |at| &sites[at]);
             let case = place.map(|range| Case {
-                spot: Spot { path, text: code, file: file.as_ref(), range, surface: &self.surface, changes: &self.changes },
+                spot: Spot {
+                    path,
+                    text: code,
+                    file: file.as_ref(),
+                    range,
+                    surface: &self.surface,
+                    changes: &self.changes,
+                },
                 site,
                 tracer: tracer.as_ref(),
                 is_loose: translation.as_ref().is_some_and(|it| it.is_loose),
@@ -97,7 +106,8 @@ impl Subjects {
                 };
                 evidence.extend(case.is_none().then(|| "it is markup".to_owned()));
                 let verdict = verdict(refers, change, path, &mut evidence);
-                let found = Use { change: spelling.change, line, name: text[hit.range.clone()].to_owned(), verdict, evidence };
+                let found =
+                    Use { change: spelling.change, line, name: text[hit.range.clone()].to_owned(), verdict, evidence };
                 Finding { found, offset: hit.range.start, form: site.form(), is_inferred }
             };
             findings.extend(with_one_owner(hit.spellings.iter().map(finding).collect()));
@@ -130,12 +140,27 @@ impl Subjects {
             evidence.push("it is a longer name".to_owned());
             return (Refers::No, false);
         }
-        let is_respelled = matches!(case.site, Site::Member(_)) && (case.is_loose || language.is_some_and(|it| it.capitalises_fields));
+        let is_respelled =
+            matches!(case.site, Site::Member(_)) && (case.is_loose || language.is_some_and(|it| it.capitalises_fields));
         let subject = change.subject();
-        let usual = subject.aliases.iter().find(|alias| spelling.is_accessor || fold(alias) == fold(spot.word())).unwrap_or(&subject.name);
-        let is_own_type = is_api && is_respelled && change.sources.iter().all(|it| extension(it) == extension(spot.path));
+        let usual = subject
+            .aliases
+            .iter()
+            .find(|alias| spelling.is_accessor || fold(alias) == fold(spot.word()))
+            .unwrap_or(&subject.name);
+        let is_own_type =
+            is_api && is_respelled && change.sources.iter().all(|it| extension(it) == extension(spot.path));
         let word = if spelling.is_accessor || is_respelled && !is_own_type { usual } else { spot.word() };
-        let mut judge = Judge { resolver, resolution, spot, change, word, is_accessor: spelling.is_accessor, is_inferred: false, evidence };
+        let mut judge = Judge {
+            resolver,
+            resolution,
+            spot,
+            change,
+            word,
+            is_accessor: spelling.is_accessor,
+            is_inferred: false,
+            evidence,
+        };
         let symbol = case.tracer.filter(|_| judge.may_be_symbol()).and_then(|tracer| tracer.symbol(&spot.range));
         let refers = match symbol {
             Some(symbol) => judge.symbol(&symbol),
@@ -183,7 +208,8 @@ fn verdict(refers: Refers, change: &Change, path: &str, evidence: &mut Vec<Strin
 fn with_one_owner(mut findings: Vec<Finding>) -> Vec<Finding> {
     let is_stale = |finding: &Finding| finding.found.verdict == Verdict::Stale;
     let stale = findings.iter().enumerate().filter(|(_, finding)| is_stale(finding));
-    let best = stale.min_by_key(|(_, it)| (it.is_inferred, std::cmp::Reverse(it.found.evidence.len()))).map(|(at, _)| at);
+    let best =
+        stale.min_by_key(|(_, it)| (it.is_inferred, std::cmp::Reverse(it.found.evidence.len()))).map(|(at, _)| at);
     for (_, finding) in findings.iter_mut().enumerate().filter(|(at, _)| best.is_some_and(|best| best != *at)) {
         if finding.found.verdict == Verdict::Unclear || is_stale(finding) && finding.is_inferred {
             finding.found.verdict = Verdict::Innocent;

@@ -43,9 +43,13 @@ impl Search {
         let mut patterns: BTreeMap<String, Vec<Spelling>> = BTreeMap::new();
         for (at, change) in changes.iter().enumerate() {
             let plain = spellings(change).into_iter().map(|text| (text, false));
-            for (text, is_accessor) in plain.chain(accessors(change).into_iter().map(|text| (text, true))).filter(|(text, _)| !text.is_empty()) {
+            for (text, is_accessor) in
+                plain.chain(accessors(change).into_iter().map(|text| (text, true))).filter(|(text, _)| !text.is_empty())
+            {
                 let known = patterns.entry(text.to_ascii_lowercase()).or_default();
-                known.extend(known.last().is_none_or(|last| last.change != at).then_some(Spelling { change: at, is_accessor }));
+                known.extend(
+                    known.last().is_none_or(|last| last.change != at).then_some(Spelling { change: at, is_accessor }),
+                );
             }
         }
         let names = AhoCorasick::builder().ascii_case_insensitive(true).build(patterns.keys()).ok();
@@ -54,7 +58,8 @@ impl Search {
 
     /// The whole words among the matches, in the order of their ends.
     pub fn hits<'a>(&'a self, text: &'a str, within: Range<usize>) -> impl Iterator<Item = Hit<'a>> {
-        let matches = self.names.iter().flat_map(move |names| names.find_overlapping_iter(Input::new(text).span(within.clone())));
+        let matches =
+            self.names.iter().flat_map(move |names| names.find_overlapping_iter(Input::new(text).span(within.clone())));
         matches.filter_map(move |found| {
             let (before, after) = (&text[..found.start()], &text[found.end()..]);
             // `\nemail` in a string starts a word, and so does the first one after a BOM.
@@ -63,7 +68,8 @@ impl Search {
             let is_followed = after.bytes().next().is_some_and(is_word_byte);
             let steps_in = before.strip_suffix("__").is_some_and(|rest| rest.ends_with(char::is_alphanumeric));
             let steps_on = after.strip_prefix("__").is_some_and(|rest| rest.starts_with(char::is_alphanumeric));
-            let hit = Hit { range: found.range(), spellings: &self.spelled[found.pattern()], is_step: is_led || is_followed };
+            let hit =
+                Hit { range: found.range(), spellings: &self.spelled[found.pattern()], is_step: is_led || is_followed };
             ((!is_led || steps_in) && (!is_followed || steps_on)).then_some(hit)
         })
     }
@@ -71,7 +77,10 @@ impl Search {
 
 /// `getEmail` or `SetEmail`.
 pub(super) fn is_accessor(name: &str) -> bool {
-    let is_led_by = |prefix: &&str| name.split_at_checked(prefix.len()).is_some_and(|(start, rest)| start.eq_ignore_ascii_case(prefix) && rest.starts_with(char::is_uppercase));
+    let is_led_by = |prefix: &&str| {
+        name.split_at_checked(prefix.len())
+            .is_some_and(|(start, rest)| start.eq_ignore_ascii_case(prefix) && rest.starts_with(char::is_uppercase))
+    };
     ACCESSOR_PREFIXES.iter().any(is_led_by)
 }
 
@@ -89,7 +98,9 @@ fn spellings(change: &Change) -> Vec<String> {
 }
 
 fn accessors(change: &Change) -> Vec<String> {
-    let Some(member) = change.member.as_ref().filter(|_| change.retires_a_name() && !is_route(&change.contract)) else { return Vec::new() };
+    let Some(member) = change.member.as_ref().filter(|_| change.retires_a_name() && !is_route(&change.contract)) else {
+        return Vec::new();
+    };
     let words = words(member.aliases.first().unwrap_or(&member.name));
     // Go's name for a value of a protobuf enum.
     if !member.name.contains(char::is_lowercase) {

@@ -5,8 +5,8 @@ use std::collections::{HashMap, HashSet};
 use datum_core::{Change, ChangeKind, Contract, ContractKind, Name, Surface};
 
 use super::frameworks::{FETCHING_VERBS, GENERATED_SUFFIXES, LOOSE_SUFFIXES, PREPOSITIONS, ROW_PREFIXES, ROW_SUFFIXES};
-use crate::names::{fold, other_numbers, unqualified, words};
 use crate::api::routes::is_route;
+use crate::names::{fold, other_numbers, unqualified, words};
 use crate::syntax::Language;
 use crate::text::{extension, listed};
 
@@ -124,7 +124,8 @@ impl Nouns {
             }
         }
         // What has changed takes a name first, and a function is no noun.
-        let is_noun = |id, contract: &Contract| !is_route(id) && contract.value.as_ref().is_none_or(|it| !it.starts_with('('));
+        let is_noun =
+            |id, contract: &Contract| !is_route(id) && contract.value.as_ref().is_none_or(|it| !it.starts_with('('));
         let declared = surface.contracts.iter().filter(|(id, contract)| id.kind == kind && is_noun(id, contract));
         let changed: HashSet<_> = changes().map(|change| &change.contract).collect();
         let (first, rest): (Vec<_>, Vec<_>) = declared.partition(|(id, _)| changed.contains(id));
@@ -150,7 +151,15 @@ impl Nouns {
 
     fn enter(&mut self, kind: ContractKind, name: &Name, source: &str) -> usize {
         let at = self.tables.get(&name.name.to_ascii_lowercase()).copied().unwrap_or_else(|| {
-            self.entities.push(Entity { table: name.name.clone(), origin: Origin::of(kind, source), source: source.to_owned(), has_model: false, is_changed: false, retired: HashSet::new(), members: HashMap::new() });
+            self.entities.push(Entity {
+                table: name.name.clone(),
+                origin: Origin::of(kind, source),
+                source: source.to_owned(),
+                has_model: false,
+                is_changed: false,
+                retired: HashSet::new(),
+                members: HashMap::new(),
+            });
             self.entities.len() - 1
         });
         self.entities[at].has_model |= !name.aliases.is_empty();

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::sql_sites::string_sites;
-use crate::syntax::Language;
 use crate::sql::Masked;
+use crate::syntax::Language;
 use crate::text::{extension, identifiers, is_word_byte, line_end, listed, past, past_string};
 use crate::uses::frameworks::PROSE_TAKERS;
 use crate::uses::site::{Access, Link, Member, Site};

@@ -21,7 +21,10 @@ pub(super) enum Link {
     /// Perhaps of this type, as the `User` of `load<User>()` suggests.
     TypeArgument(String),
     /// Imported from this module, which is none of the checkout's files.
-    Module { name: String, is_dependency: bool },
+    Module {
+        name: String,
+        is_dependency: bool,
+    },
     /// Given to a callback by what comes before it, or by some library if nothing does.
     Handed,
     /// Returned by a SQL statement on these sources.
@@ -29,11 +32,18 @@ pub(super) enum Link {
     /// A body sent to or returned by one of our routes, with its type where a specification gives one.
     Body(Option<String>),
     Field(String),
-    Call { method: String, first: Option<Operand> },
+    Call {
+        method: String,
+        first: Option<Operand>,
+    },
     /// Returned by the function of this name, whose body was traced.
     Result(String),
     /// Passed to the call before it. `is_text` tells a string from a literal with keys.
-    Argument { method: String, index: usize, is_text: bool },
+    Argument {
+        method: String,
+        index: usize,
+        is_text: bool,
+    },
     /// The value of this key in a literal.
     Key(String),
     /// A key of a literal that is more than a name, such as `"users.email"`.
@@ -146,7 +156,15 @@ impl Member {
 
 impl Text {
     pub fn new(reference: Reference, likeness: Likeness) -> Self {
-        Self { reference, likeness, is_alone: false, is_prose: false, trails: Vec::new(), siblings: Vec::new(), nearby: Vec::new() }
+        Self {
+            reference,
+            likeness,
+            is_alone: false,
+            is_prose: false,
+            trails: Vec::new(),
+            siblings: Vec::new(),
+            nearby: Vec::new(),
+        }
     }
 }
 

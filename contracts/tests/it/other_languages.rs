@@ -3,7 +3,7 @@ use datum_contracts::Verdict::{Innocent, Stale, Unclear};
 use crate::support::{expect, shop};
 
 #[test]
-fn only_sql_strings_are_stale() {
+fn sql_is_found_in_the_strings_of_each_language() {
     let finder = shop();
     for (path, verdict, text) in [
         ("a.go", Stale, "const q = `SELECT u.id FROM users u\n  WHERE u.email = $1`"),
@@ -14,9 +14,8 @@ fn only_sql_strings_are_stale() {
         ("a.rs", Stale, "fn q<'a>() -> &'a str { r#\"SELECT \"email\" FROM users\"# }"),
         ("A.java", Stale, "String q = \"SELECT u.id, u.email \"\n  + \"FROM users u\";"),
         ("a.rb", Stale, "rows = exec(<<~SQL)\n  SELECT email FROM users\nSQL\n"),
-        ("a.py", Unclear, "send(user.email)"),
-        ("a.go", Unclear, "send(row.GravatarHash, user.Email)"),
-        ("a.php", Unclear, "send($user->email);"),
+        ("A.kt", Unclear, "send(user.email)"),
+        ("A.kt", Unclear, "val q = \"SELECT email FROM users\""),
         ("a.py", Innocent, "# SELECT email FROM users\ndef send(email): return invite.email"),
         ("a.py", Innocent, "q = 'SELECT id FROM users WHERE contact_email = %(email)s'"),
         ("a.go", Innocent, "/* \"SELECT email FROM users\" */ log(\"no email for users\")"),

@@ -85,8 +85,8 @@ proptest! {
                 let line = text.split('\n').nth(found.line as usize - 1);
                 prop_assert!(line.is_some_and(|line| line.contains(&found.name)));
             }
-            prop_assert_eq!(FINDER.added_uses(path, &text, &text), []);
-            prop_assert!(FINDER.added_uses(path, &other, &text).iter().all(|added| uses.contains(added)));
+            prop_assert_eq!(FINDER.added_uses(path, &text, &text, &()), []);
+            prop_assert!(FINDER.added_uses(path, &other, &text, &()).iter().all(|added| uses.contains(added)));
         }
     }
 }

@@ -24,7 +24,8 @@ fn a_write_answers_only_for_the_uses_it_adds() {
         ("a block uncommented", format!("/*\n{FIND}// */"), format!("\n{FIND}// */"), &[2]),
     ];
     for (what, before, after, lines) in cases {
-        let added: Vec<_> = shop().added_uses("src/a.ts", &before, &after, &()).iter().map(|found| found.line).collect();
+        let added: Vec<_> =
+            shop().added_uses("src/a.ts", &before, &after, &()).iter().map(|found| found.line).collect();
         assert_eq!(added, lines, "{what}");
     }
 }

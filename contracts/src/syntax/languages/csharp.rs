@@ -58,7 +58,7 @@ pub(super) const CSHARP: Language = Language {
     has_implicit_self: true,
     shares_folder: true,
     capitalises_fields: true,
-autoloads: true,
+    autoloads: true,
     ..USUAL
 };
 

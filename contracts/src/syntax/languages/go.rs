@@ -47,8 +47,8 @@ pub(super) const GO: Language = Language {
     shares_folder: true,
     has_accessors: true,
     capitalises_fields: true,
-module_separator: "/",
- module_manifest: Some("go.mod"),
+    module_separator: "/",
+    module_manifest: Some("go.mod"),
     ..USUAL
 };
 

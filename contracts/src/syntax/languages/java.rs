@@ -48,6 +48,6 @@ pub(super) const JAVA: Language = Language {
     has_implicit_self: true,
     shares_folder: true,
     has_accessors: true,
-autoloads: true,
+    autoloads: true,
     ..USUAL
 };

@@ -52,9 +52,9 @@ pub(super) const PHP: Language = Language {
     selves: "$this self static",
     shares_folder: true,
     has_accessors: true,
-module_separator: "\\",
- renames_root: true,
- autoloads: true,
+    module_separator: "\\",
+    renames_root: true,
+    autoloads: true,
     ..USUAL
 };
 

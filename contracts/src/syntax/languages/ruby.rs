@@ -44,7 +44,7 @@ pub(super) const RUBY: Language = Language {
     has_implicit_self: true,
     has_bare_calls: true,
     returns_last: true,
-module_separator: "/",
- autoloads: true,
+    module_separator: "/",
+    autoloads: true,
     ..USUAL
 };

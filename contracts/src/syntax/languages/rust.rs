@@ -60,8 +60,8 @@ pub(super) const RUST: Language = Language {
     imports,
     selves: "Self",
     returns_last: true,
-module_separator: "::",
- renames_root: true,
+    module_separator: "::",
+    renames_root: true,
     ..USUAL
 };
 

@@ -12,7 +12,7 @@ pub(super) const TYPESCRIPT: Language = Language {
     has_templates: true,
     import_words: &["import", "export {", "export type {", "export *"],
     imports,
-module_separator: "/",
+    module_separator: "/",
     ..USUAL
 };
 

@@ -76,7 +76,12 @@ const METHODS: &[Method] = {
             None,
             All,
         ),
-        method("create build create_list build_list build_stubbed attributes_for Fabricate require make", Factory, None, All),
+        method(
+            "create build create_list build_list build_stubbed attributes_for Fabricate require make",
+            Factory,
+            None,
+            All,
+        ),
         method(
             "from into table selectFrom insertInto updateTable deleteFrom replaceInto mergeInto getRepository \
              alterTable select_from",
@@ -84,7 +89,12 @@ const METHODS: &[Method] = {
             None,
             None,
         ),
-        method("bulkInsert bulkUpdate bulkDelete batchInsert assertDatabaseHas assertDatabaseMissing", Table, None, AfterFirst),
+        method(
+            "bulkInsert bulkUpdate bulkDelete batchInsert assertDatabaseHas assertDatabaseMissing",
+            Table,
+            None,
+            AfterFirst,
+        ),
         method(
             "join innerJoin leftJoin rightJoin fullJoin crossJoin leftOuterJoin rightOuterJoin fullOuterJoin \
              leftJoinAndSelect innerJoinAndSelect joins left_joins left_outer_joins outerjoin",
@@ -152,4 +162,3 @@ impl Positions {
         }
     }
 }
-

@@ -39,11 +39,16 @@ impl Judge<'_> {
 
     /// Whether the name stays on a table or a type of another layer, which this file may be about.
     pub(super) fn has_rival(&self) -> bool {
-        let is_front_end = self.spot.file.is_some_and(|file| file.language.name == "typescript") && !self.spot.path.ends_with(".html");
+        let is_front_end =
+            self.spot.file.is_some_and(|file| file.language.name == "typescript") && !self.spot.path.ends_with(".html");
         let own = self.entity().map(|entity| unqualified(&entity.table));
         let rival = own.and_then(|own| self.resolver.rivals.noun(own)).filter(|rival| rival.origin != Origin::Code);
         let is_nearer = match self.resolver.is_api() {
-            true => !is_front_end || rival.is_some_and(|table| table.has_model && table.source.ends_with(".ts")) && !self.spot.path.ends_with('x'),
+            true => {
+                !is_front_end
+                    || rival.is_some_and(|table| table.has_model && table.source.ends_with(".ts"))
+                        && !self.spot.path.ends_with('x')
+            }
             false => is_front_end || rival.is_some_and(|shape| shape.origin == Origin::Protobuf),
         };
         is_nearer && rival.is_some_and(|rival| rival.keeps(self.word))
@@ -55,11 +60,22 @@ impl Judge<'_> {
     }
 
     fn name_clue(&self) -> Option<(i32, String)> {
-        let is_kept = self.resolver.nouns.owners(self.word).any(|owner| owner.origin != Origin::Code && owner.keeps(self.word) && !self.is_changed(owner));
+        let is_kept = self
+            .resolver
+            .nouns
+            .owners(self.word)
+            .any(|owner| owner.origin != Origin::Code && owner.keeps(self.word) && !self.is_changed(owner));
         let is_noun = self.resolver.nouns.noun(self.word).is_some();
         match () {
-            () if is_kept || self.word.starts_with(char::is_uppercase) && !self.change.subject().spellings().any(|it| it == self.word) => None,
-            () if is_noun || is_everyday(self.word) && words(self.word).len() == 1 => Some((1, "nothing else has a member of this name".to_owned())),
+            () if is_kept
+                || self.word.starts_with(char::is_uppercase)
+                    && !self.change.subject().spellings().any(|it| it == self.word) =>
+            {
+                None
+            }
+            () if is_noun || is_everyday(self.word) && words(self.word).len() == 1 => {
+                Some((1, "nothing else has a member of this name".to_owned()))
+            }
             () if is_distinctive(self.word) => Some((3, "the name is distinctive, and nothing else has it".to_owned())),
             () => Some((2, "the name is uncommon, and nothing else has it".to_owned())),
         }
@@ -75,8 +91,13 @@ impl Judge<'_> {
             let noun = noun.concat();
             other_numbers(&last).iter().chain([&last]).any(|form| noun.ends_with(form))
         };
-        let has_namesake = self.resolver.nouns.owners(self.word).any(|owner| owner.keeps(self.word) && !self.is_changed(owner) && is_named(owner));
-        let points = if has_namesake || listed("item items entry entries", &last) && words(receiver).len() == 1 { 1 } else { 2 };
+        let has_namesake = self
+            .resolver
+            .nouns
+            .owners(self.word)
+            .any(|owner| owner.keeps(self.word) && !self.is_changed(owner) && is_named(owner));
+        let points =
+            if has_namesake || listed("item items entry entries", &last) && words(receiver).len() == 1 { 1 } else { 2 };
         is_named(entity).then(|| (points, format!("`{receiver}` is part of the name {}", entity.table)))
     }
 
@@ -91,10 +112,16 @@ impl Judge<'_> {
     fn sibling_clue(&self, entity: &Entity, siblings: &[String]) -> Option<(i32, String)> {
         let telling: Vec<_> = siblings.iter().filter(|name| !listed(COMMON_MEMBERS, &fold(name))).cloned().collect();
         let (fits, all) = (entity.fits(&telling), telling.len());
-        let mut rivals = self.resolver.nouns.owners(self.word).filter(|owner| owner.keeps(self.word) && owner.origin != Origin::Code && !self.is_changed(owner));
+        let mut rivals = self
+            .resolver
+            .nouns
+            .owners(self.word)
+            .filter(|owner| owner.keeps(self.word) && owner.origin != Origin::Code && !self.is_changed(owner));
         let is_best = !rivals.any(|rival| rival.fits(&telling) >= fits);
         let points = match fits {
-            _ if all >= 2 && fits * 4 < all => return Some((-1, "the names used with it are not its members".to_owned())),
+            _ if all >= 2 && fits * 4 < all => {
+                return Some((-1, "the names used with it are not its members".to_owned()));
+            }
             0 if entity.fits(siblings) * 2 > siblings.len() => 1,
             0 => return None,
             _ if !is_best => return None,

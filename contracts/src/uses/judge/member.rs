@@ -6,7 +6,9 @@ use super::clues::{Bar, NEVER};
 use super::{Judge, Layer};
 use crate::names::{fold, unqualified};
 use crate::text::listed;
-use crate::uses::frameworks::{COLUMN_OPTIONS, LIST_MEMBERS, Method, PLAIN_OPTIONS, RESULT_MEMBERS, ROUTE_HOOKS, is_built_in};
+use crate::uses::frameworks::{
+    COLUMN_OPTIONS, LIST_MEMBERS, Method, PLAIN_OPTIONS, RESULT_MEMBERS, ROUTE_HOOKS, is_built_in,
+};
 use crate::uses::nouns::{Certainty, Origin};
 use crate::uses::resolve::{Owner, Rows, Stance};
 use crate::uses::site::{Access, Link, Member};
@@ -26,9 +28,15 @@ impl Judge<'_> {
         let refers = self.by_owner(member);
         match self.spelled(refers, Layer::Code) {
             Refers::No => Refers::No,
-            _ if member.declared_with.iter().any(|name| self.is_successor(name)) => self.conclude(Refers::No, "but its declaration maps it to the new name"),
-            Refers::Yes if member.is_computed => self.conclude(Refers::Perhaps, "but the model computes a property of this name"),
-            Refers::Yes if member.is_guess => self.conclude(Refers::Perhaps, "but the code around it could not be read in full"),
+            _ if member.declared_with.iter().any(|name| self.is_successor(name)) => {
+                self.conclude(Refers::No, "but its declaration maps it to the new name")
+            }
+            Refers::Yes if member.is_computed => {
+                self.conclude(Refers::Perhaps, "but the model computes a property of this name")
+            }
+            Refers::Yes if member.is_guess => {
+                self.conclude(Refers::Perhaps, "but the code around it could not be read in full")
+            }
             Refers::Perhaps if member.assigned_to.as_ref().is_some_and(|name| self.is_successor(name)) => {
                 self.conclude(Refers::No, "but its value goes to the new name")
             }
@@ -38,12 +46,17 @@ impl Judge<'_> {
 
     fn by_owner(&mut self, member: &Member) -> Refers {
         let (word, found, is_read) = (self.word, self.resolution, member.access == Access::Read);
-        let is_built_in = is_read && found.receiver.as_ref().is_some_and(|it| is_built_in(it, word) || listed(LIST_MEMBERS, word));
+        let is_built_in =
+            is_read && found.receiver.as_ref().is_some_and(|it| is_built_in(it, word) || listed(LIST_MEMBERS, word));
         match &found.owner {
-            _ if is_read && member.beside.iter().any(|next| listed(ROUTE_HOOKS, next)) => self.conclude(Refers::No, "it is part of a route"),
+            _ if is_read && member.beside.iter().any(|next| listed(ROUTE_HOOKS, next)) => {
+                self.conclude(Refers::No, "it is part of a route")
+            }
             owner if self.change.member.is_none() => self.model(owner, member),
             Owner::Distinct => Refers::No,
-            Owner::Other | Owner::Outside if self.is_adapter(member) || member.access == Access::Declaration => Refers::No,
+            Owner::Other | Owner::Outside if self.is_adapter(member) || member.access == Access::Declaration => {
+                Refers::No
+            }
             Owner::Other | Owner::Outside => self.by_clues(-1, &member.siblings, Bar { note: 2, denial: NEVER }),
             owner if is_built_in && owner.certainty() < Some(Certainty::Declared) => {
                 let is_ours = matches!(owner, Owner::Rows(rows) if self.among(&rows.sources) > Refers::No);
@@ -63,10 +76,14 @@ impl Judge<'_> {
     fn model(&mut self, owner: &Owner, member: &Member) -> Refers {
         let method = member.beside.first().and_then(|name| Method::named(name));
         match owner {
-            _ if member.access != Access::Read || self.resolver.is_api() => self.conclude(Refers::No, "it does not name a model here"),
+            _ if member.access != Access::Read || self.resolver.is_api() => {
+                self.conclude(Refers::No, "it does not name a model here")
+            }
             Owner::Client => self.conclude(Refers::Yes, "a client's property is a table"),
             Owner::Outside => Refers::No,
-            _ if method.is_some_and(|method| method.is_telling) => self.conclude(Refers::Yes, "it is queried as a model"),
+            _ if method.is_some_and(|method| method.is_telling) => {
+                self.conclude(Refers::Yes, "it is queried as a model")
+            }
             _ => self.conclude(Refers::No, "it is not a property of a database client"),
         }
     }
@@ -74,28 +91,39 @@ impl Judge<'_> {
     fn of_rows(&mut self, rows: &Rows, member: &Member) -> Refers {
         let is_option = listed(COLUMN_OPTIONS, self.word) || listed(PLAIN_OPTIONS, self.word);
         let takes_options = self.spot.file.is_some_and(|file| file.language.name == "typescript");
-        if member.access == Access::Key && is_option && takes_options && matches!(rows.stance, Stance::Options | Stance::Property) {
+        if member.access == Access::Key
+            && is_option
+            && takes_options
+            && matches!(rows.stance, Stance::Options | Stance::Property)
+        {
             return self.conclude(Refers::No, "it is an option of the call");
         }
         let is_key = member.access == Access::Key;
         let is_free_key = is_key && matches!(rows.stance, Stance::Value | Stance::Property | Stance::Derived);
         let namesake = self.resolver.nouns.namesake(&self.change.owner.name).filter(|other| other.keeps(self.word));
-        let is_unseen_type = self.is_from(Origin::Code) && !self.spot.text.contains(unqualified(&self.change.owner.name));
+        let is_unseen_type =
+            self.is_from(Origin::Code) && !self.spot.text.contains(unqualified(&self.change.owner.name));
         let certainty = match rows.certainty {
-            Certainty::Named if is_free_key || namesake.is_some() || is_unseen_type || self.has_rival() => Certainty::Hinted,
+            Certainty::Named if is_free_key || namesake.is_some() || is_unseen_type || self.has_rival() => {
+                Certainty::Hinted
+            }
             certainty => certainty,
         };
         let has_it = |table: &String| self.resolver.nouns.table(table).is_some_and(|entity| entity.has(self.word));
         let is_theirs = rows.sources.iter().filter_map(|source| source.table.as_ref()).any(has_it);
         match (self.among(&rows.sources), certainty) {
-            (Refers::No, Certainty::Declared) if is_theirs => self.conclude(Refers::No, "the change is to something else"),
+            (Refers::No, Certainty::Declared) if is_theirs => {
+                self.conclude(Refers::No, "the change is to something else")
+            }
             (Refers::No, Certainty::Named | Certainty::Hinted) if self.is_namesake_of(rows) => {
                 self.conclude(Refers::Perhaps, "but the name also fits what has changed")
             }
             (Refers::No, Certainty::Named) if is_theirs => self.conclude(Refers::No, "the change is to something else"),
             (Refers::No, _) if self.is_adapter(member) || member.access == Access::Declaration => Refers::No,
             (Refers::No, Certainty::Declared) => self.by_clues(-1, &member.siblings, Bar { note: 2, denial: NEVER }),
-            (Refers::No, _) => self.by_clues(0, &member.siblings, Bar { note: 2, denial: if is_theirs { NEVER } else { 4 } }),
+            (Refers::No, _) => {
+                self.by_clues(0, &member.siblings, Bar { note: 2, denial: if is_theirs { NEVER } else { 4 } })
+            }
             (refers, Certainty::Declared | Certainty::Named) => refers,
             _ if self.is_adapter(member) => self.conclude(Refers::No, "its value comes from the new name"),
             (_, Certainty::Doubted) => Refers::Perhaps,
@@ -107,7 +135,8 @@ impl Judge<'_> {
     }
 
     fn of_unknown(&mut self, member: &Member) -> Refers {
-        let is_filter = |trail: &Vec<Link>| matches!(trail.last(), Some(Link::Key(key)) if key == "where" || key == "select");
+        let is_filter =
+            |trail: &Vec<Link>| matches!(trail.last(), Some(Link::Key(key)) if key == "where" || key == "select");
         let bar = match member.access {
             _ if self.is_adapter(member) => return self.conclude(Refers::No, "its value comes from the new name"),
             Access::Declaration => return self.conclude(Refers::No, "of a type that stands for no contract"),

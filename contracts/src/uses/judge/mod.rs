@@ -61,7 +61,9 @@ impl Judge<'_> {
     /// Whether the file is in the language of the model or type that declares the name.
     fn is_in_declaring_language(&self) -> bool {
         let own = self.spot.file.map(|file| file.language.name);
-        let language = |source: &String| Language::of(source).map(|it| it.name).or(source.ends_with(".prisma").then_some("typescript"));
+        let language = |source: &String| {
+            Language::of(source).map(|it| it.name).or(source.ends_with(".prisma").then_some("typescript"))
+        };
         let mut declaring = self.change.sources.iter().filter_map(language).peekable();
         declaring.peek().is_none() || declaring.any(|language| Some(language) == own)
     }
@@ -94,7 +96,11 @@ impl Judge<'_> {
             Layer::Code if to.is_some_and(|to| fold(&to.name) == fold(word)) => {
                 (Refers::Perhaps, "but code may spell the new name this way too".to_owned())
             }
-            Layer::Code if (!subject.aliases.is_empty() || self.is_from(Origin::Code)) && subject.name != word && self.is_in_declaring_language() => {
+            Layer::Code
+                if (!subject.aliases.is_empty() || self.is_from(Origin::Code))
+                    && subject.name != word
+                    && self.is_in_declaring_language() =>
+            {
                 (Refers::No, "but the model spells it differently".to_owned())
             }
             Layer::Code if is_capitalised(word) && !is_capitalised(&subject.name) => {

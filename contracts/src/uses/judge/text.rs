@@ -3,14 +3,14 @@
 use datum_core::ChangeKind;
 
 use super::clues::{Bar, NEVER};
-use crate::uses::spot::Refers;
-use crate::uses::frameworks::{Method, Opens};
 use super::{Judge, Layer};
+use crate::names::unqualified;
+use crate::sql::{ColumnRef, Likeness, Reference, Source};
+use crate::uses::frameworks::{Method, Opens};
 use crate::uses::nouns::Certainty;
 use crate::uses::resolve::{Owner, Rows, Stance};
 use crate::uses::site::{Link, Text, Trail};
-use crate::names::unqualified;
-use crate::sql::{ColumnRef, Likeness, Reference, Source};
+use crate::uses::spot::Refers;
 
 impl Judge<'_> {
     pub fn text(&mut self, text: &Text) -> Refers {
@@ -40,7 +40,9 @@ impl Judge<'_> {
             }
             _ if text.likeness == Likeness::Fragment || !text.nearby.is_empty() && !text.is_prose => {
                 let refers = match self.reference(&text.reference, &text.nearby) {
-                    Refers::Perhaps if text.nearby.is_empty() && self.is_telling() => self.conclude(Refers::Yes, "and only one table has this name"),
+                    Refers::Perhaps if text.nearby.is_empty() && self.is_telling() => {
+                        self.conclude(Refers::Yes, "and only one table has this name")
+                    }
                     refers => refers,
                 };
                 self.spelled(refers, Layer::Stored)
@@ -51,7 +53,8 @@ impl Judge<'_> {
                 let is_ours = matches!(owner, Owner::Rows(rows) if self.among(&rows.sources) == Refers::Yes);
                 let denial = if matches!(owner, Owner::Outside | Owner::Distinct) { NEVER } else { 4 };
                 let refers = self.by_clues(i32::from(is_ours), &text.siblings, Bar { note: 2, denial });
-                let is_exact = self.change.subject().name == self.word && !self.change.subject().aliases.iter().any(|alias| alias == self.word);
+                let is_exact = self.change.subject().name == self.word
+                    && !self.change.subject().aliases.iter().any(|alias| alias == self.word);
                 self.spelled(refers, if is_exact { Layer::Stored } else { Layer::Code })
             }
             _ if !text.is_prose && matches!(text.reference, Reference::Column(_)) && self.change.member.is_some() => {
@@ -165,7 +168,13 @@ impl Judge<'_> {
         let (mut is_here, mut has_rival, mut may_hide) = (false, false, false);
         for source in sources {
             // A query in JPQL or DQL names a model.
-            let model = |table: &String| nouns.noun(table).filter(|_| source.alias.is_some() && table.starts_with(char::is_uppercase) && table.contains(char::is_lowercase));
+            let model = |table: &String| {
+                nouns.noun(table).filter(|_| {
+                    source.alias.is_some()
+                        && table.starts_with(char::is_uppercase)
+                        && table.contains(char::is_lowercase)
+                })
+            };
             match source.table.as_ref().map(|table| (table, nouns.table(table).or_else(|| model(table)))) {
                 Some((_, Some(entity))) if self.is_changed(entity) => is_here = true,
                 Some((_, Some(entity))) => has_rival |= entity.has(self.word),

@@ -37,7 +37,12 @@ pub(in crate::uses) struct Library<'t> {
 }
 
 impl<'t> Library<'t> {
-    pub fn new(shelves: &'t Shelves<'t>, sources: &'t dyn Sources, surface: &'t Surface, subject: &'t File<'t>) -> Self {
+    pub fn new(
+        shelves: &'t Shelves<'t>,
+        sources: &'t dyn Sources,
+        surface: &'t Surface,
+        subject: &'t File<'t>,
+    ) -> Self {
         let (opened, modules, read_bytes) = Default::default();
         Self { surface, subject, sources, shelves, opened, modules, read_bytes }
     }

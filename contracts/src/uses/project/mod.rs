@@ -43,7 +43,8 @@ pub struct Paths {
 
 impl Paths {
     pub fn new<'a>(paths: impl IntoIterator<Item = &'a str>) -> Self {
-        let mut paths: Vec<Box<str>> = paths.into_iter().filter(|path| Language::of(path).is_some()).map(Into::into).collect();
+        let mut paths: Vec<Box<str>> =
+            paths.into_iter().filter(|path| Language::of(path).is_some()).map(Into::into).collect();
         paths.sort_unstable();
         let mut by_name: HashMap<Box<str>, Vec<u32>> = HashMap::new();
         for (at, path) in (0..).zip(&paths) {

@@ -9,8 +9,9 @@ use datum_core::ContractKind;
 pub(super) use owner::{Owner, Rows, Stance};
 
 use super::frameworks::{
-    CALLABLE_CLIENTS, CLIENT_PARTS, CLIENT_SERVICES, CLIENT_TYPES, CLIENTS, COLUMN_OPTIONS, DATA_PACKAGES, FIELD_SETTINGS, IDENTITY_WORDS, Method, NEUTRAL_PACKAGES, NOT_ROWS, OUTSIDE, OWN_MODULE_WORDS,
-    ROW_HOLDERS, SIGNED_IN, WIRE, WIRE_TYPES, WRAPPING_CLIENTS, is_built_in, package_of,
+    CALLABLE_CLIENTS, CLIENT_PARTS, CLIENT_SERVICES, CLIENT_TYPES, CLIENTS, COLUMN_OPTIONS, DATA_PACKAGES,
+    FIELD_SETTINGS, IDENTITY_WORDS, Method, NEUTRAL_PACKAGES, NOT_ROWS, OUTSIDE, OWN_MODULE_WORDS, ROW_HOLDERS,
+    SIGNED_IN, WIRE, WIRE_TYPES, WRAPPING_CLIENTS, is_built_in, package_of,
 };
 use super::nouns::{Certainty, Entity, Nouns};
 use super::site::{Link, Trail};
@@ -70,7 +71,14 @@ impl Resolver<'_> {
         for link in trail {
             let (owner, receiver) = (found.owner, found.receiver.take());
             let (owner, subject) = match link {
-                Link::Name(name) => (self.name(owner, name, matches!(previous, Some(Link::Call { .. } | Link::Result(_) | Link::Field(_) | Link::Name(_)))), format!("`{name}`")),
+                Link::Name(name) => (
+                    self.name(
+                        owner,
+                        name,
+                        matches!(previous, Some(Link::Call { .. } | Link::Result(_) | Link::Field(_) | Link::Name(_))),
+                    ),
+                    format!("`{name}`"),
+                ),
                 Link::Type(name) => (self.typed(owner, name), format!("the type `{name}`")),
                 Link::Shape(shape) if shape.name.is_empty() => (self.shaped(shape), "its type".to_owned()),
                 Link::Shape(shape) => (self.shaped(shape), format!("the type `{}` in {}", shape.name, shape.path)),
@@ -79,7 +87,9 @@ impl Resolver<'_> {
                     Some(_) => (self.typed(Owner::Unknown, name), format!("the type `{name}`")),
                     None => (owner, String::new()),
                 },
-                Link::Module { name, is_dependency } => (self.module(name, *is_dependency), format!("the module `{name}`")),
+                Link::Module { name, is_dependency } => {
+                    (self.module(name, *is_dependency), format!("the module `{name}`"))
+                }
                 Link::Handed => {
                     let is_outside = !is_imported || matches!(owner, Owner::Outside);
                     (if is_outside { Owner::Outside } else { Owner::Unknown }, "the callback's parameter".to_owned())
@@ -150,9 +160,7 @@ impl Resolver<'_> {
             {
                 Naming::Ignored
             }
-            Link::Call { method, .. } | Link::Result(method) if gives_identity(method) => {
-                Naming::Hint
-            }
+            Link::Call { method, .. } | Link::Result(method) if gives_identity(method) => Naming::Hint,
             Link::Name(_) => naming,
             _ if naming == Naming::Ignored => Naming::Trusted,
             _ => naming,
@@ -238,7 +246,9 @@ impl Resolver<'_> {
         };
         let from_rows = if let Owner::Rows(_) = owner { owner } else { Owner::Unknown };
         match self.field(from_rows, step, None) {
-            Owner::Rows(rows) if matches!(stance, Stance::Value | Stance::Property) || from < Certainty::Named => rows.with(Stance::ColumnList),
+            Owner::Rows(rows) if matches!(stance, Stance::Value | Stance::Property) || from < Certainty::Named => {
+                rows.with(Stance::ColumnList)
+            }
             Owner::Rows(rows) => rows.with(stance),
             owner => owner,
         }
@@ -250,7 +260,9 @@ impl Resolver<'_> {
             _ if is_client_type(name) => self.client(),
             (_, Some((entity, certainty))) => Rows::of(&entity.table, certainty, Stance::Value),
             (Owner::Client, None) => Owner::Client,
-            (_, None) if !self.is_api() && words(name).last().is_some_and(|last| listed(WIRE_TYPES, last)) => Owner::Outside,
+            (_, None) if !self.is_api() && words(name).last().is_some_and(|last| listed(WIRE_TYPES, last)) => {
+                Owner::Outside
+            }
             (_, None) => Owner::Other,
         }
     }
@@ -302,7 +314,9 @@ impl Resolver<'_> {
                     owner => owner,
                 },
             },
-            Owner::Outside if listed(SIGNED_IN, name) && receiver == Some("request") => self.name(Owner::Unknown, name, false),
+            Owner::Outside if listed(SIGNED_IN, name) && receiver == Some("request") => {
+                self.name(Owner::Unknown, name, false)
+            }
             Owner::Outside => self.name(Owner::Outside, name, false),
             _ if is_built_in && self.nouns.noun(name).is_some() => self.name(Owner::Outside, name, false),
             _ => match self.name(Owner::Unknown, name, false) {
@@ -334,4 +348,3 @@ fn is_client_type(name: &str) -> bool {
 fn is_constant(name: &str) -> bool {
     name.contains('_') && !name.contains(char::is_lowercase)
 }
-

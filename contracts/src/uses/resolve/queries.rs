@@ -4,7 +4,10 @@ use super::{Owner, Resolver, Rows, Stance};
 use crate::names::qualified;
 use crate::sql::Source;
 use crate::text::listed;
-use crate::uses::frameworks::{CALLABLE_CLIENTS, CLIENT_GETTERS, COLUMN_LISTS, COLUMN_OPTIONS, Method, NESTED_CALLS, Opens, PARSERS, QUERY_METHODS, ROUTE_HOOKS, TELLING_OPTIONS};
+use crate::uses::frameworks::{
+    CALLABLE_CLIENTS, CLIENT_GETTERS, COLUMN_LISTS, COLUMN_OPTIONS, Method, NESTED_CALLS, Opens, PARSERS,
+    QUERY_METHODS, ROUTE_HOOKS, TELLING_OPTIONS,
+};
 use crate::uses::nouns::{Certainty, Entity};
 use crate::uses::site::Operand;
 
@@ -16,13 +19,23 @@ impl Resolver<'_> {
         }
         match (owner, method) {
             _ if listed(ROUTE_HOOKS, name) => Owner::Unknown,
-            _ if listed(PARSERS, name) => if self.is_api() { Owner::Unknown } else { Owner::Outside },
+            _ if listed(PARSERS, name) => {
+                if self.is_api() {
+                    Owner::Unknown
+                } else {
+                    Owner::Outside
+                }
+            }
             (_, Some(method)) if method.is_telling && self.is_api() => Owner::Outside,
             (Owner::Outside, _) => Owner::Outside,
             (Owner::Rows(rows), Some(method)) if method.is_telling => rows.confirmed().with(Stance::Value),
             // A scope or a manager's own method leaves a query a query.
-            (Owner::Rows(rows), Some(_)) if rows.stance == Stance::Derived && listed(QUERY_METHODS, name) => rows.confirmed().with(Stance::Value),
-            (Owner::Rows(rows), Some(_)) if rows.stance == Stance::Property && listed(QUERY_METHODS, name) => rows.with(Stance::Value),
+            (Owner::Rows(rows), Some(_)) if rows.stance == Stance::Derived && listed(QUERY_METHODS, name) => {
+                rows.confirmed().with(Stance::Value)
+            }
+            (Owner::Rows(rows), Some(_)) if rows.stance == Stance::Property && listed(QUERY_METHODS, name) => {
+                rows.with(Stance::Value)
+            }
             (Owner::Rows(rows), Some(_)) if rows.stance == Stance::Property => {
                 Owner::Rows(Rows { certainty: rows.certainty.min(Certainty::Hinted), ..rows })
             }
@@ -71,7 +84,12 @@ impl Resolver<'_> {
                 sources = vec![Source::table(&self.nouns.noun(name)?.table)];
             }
             // `select(User)`, `create(:user)`.
-            Operand::Identifier(name) if opens.is_some() && is_free && name.starts_with(char::is_uppercase) && let Some(entity) = self.model(name) => {
+            Operand::Identifier(name)
+                if opens.is_some()
+                    && is_free
+                    && name.starts_with(char::is_uppercase)
+                    && let Some(entity) = self.model(name) =>
+            {
                 sources.push(Source::table(&entity.table));
             }
             Operand::Text(name) if opens == Some(Opens::Factory) && is_free && !self.is_api() => {
@@ -79,7 +97,12 @@ impl Resolver<'_> {
                 return Some(Rows::of(&entity.table, certainty, Stance::Value));
             }
             _ if self.is_api() || !self.takes_table(owner, method) => return None,
-            Operand::Text(name) if opens == Some(Opens::Join) && let Some(table) = self.joined(owner, name) => sources.push(Source::table(table)),
+            Operand::Text(name)
+                if opens == Some(Opens::Join)
+                    && let Some(table) = self.joined(owner, name) =>
+            {
+                sources.push(Source::table(table))
+            }
             Operand::Text(text) => sources.push(self.source(text)?),
             Operand::Identifier(name) => match self.nouns.of_variable(name) {
                 Some((entity, Certainty::Named)) => sources.push(Source::table(&entity.table)),
@@ -123,7 +146,10 @@ impl Resolver<'_> {
         };
         let entity = self.entity(&rows);
         // Rails names a joined table in a condition: `where(stories: { .. })`.
-        if let Some(table) = self.nouns.table(key).filter(|_| rows.stance == Stance::Options && entity.is_some_and(|it| !it.has(key) && it.relation(key).is_none())) && !listed(COLUMN_OPTIONS, key) {
+        if let Some(table) = self.nouns.table(key).filter(|_| {
+            rows.stance == Stance::Options && entity.is_some_and(|it| !it.has(key) && it.relation(key).is_none())
+        }) && !listed(COLUMN_OPTIONS, key)
+        {
             return Rows::of(&table.table, rows.certainty.min(Certainty::Named), Stance::Options);
         }
         let is_member = entity.is_some_and(|entity| entity.has(key)) && rows.stance == Stance::Columns;
@@ -155,7 +181,9 @@ pub(super) fn argument(owner: Owner, method: &str, index: usize, is_text: bool) 
         Some(method) if is_text && method.strings.include(index) => rows.with(Stance::ColumnList),
         Some(method) if !is_text && method.keys.include(index) && rows.stance == Stance::Property => Owner::Rows(rows),
         Some(method) if !is_text && method.keys.include(index) => rows.with(Stance::Options),
-        Some(method) if !is_text && index == crate::uses::site::BY_NAME && method.strings.include(0) => rows.with(Stance::Property),
+        Some(method) if !is_text && index == crate::uses::site::BY_NAME && method.strings.include(0) => {
+            rows.with(Stance::Property)
+        }
         Some(_) => Owner::Other,
         None => rows.at_most(Certainty::Hinted),
     }

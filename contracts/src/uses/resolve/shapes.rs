@@ -38,18 +38,27 @@ impl Resolver<'_> {
         let alike = if fits { Certainty::Alike } else { Certainty::Doubted };
         Some(match entity.origin {
             Origin::Code => return None,
-            Origin::Protobuf if is_protobuf(shape) => return (self.nouns.noun(&shape.name).is_some() && fits).then_some(Certainty::Declared),
+            Origin::Protobuf if is_protobuf(shape) => {
+                return (self.nouns.noun(&shape.name).is_some() && fits).then_some(Certainty::Declared);
+            }
             _ if is_protobuf(shape) => return None,
             Origin::Protobuf if shape.is_concrete => return None,
             Origin::Protobuf => alike,
             Origin::Database if shape.is_concrete && is_at_home => Certainty::Declared,
-            Origin::Database if !shape.is_concrete && rival.is_some() && !is_at_home => return (!shape.is_generated).then_some(Certainty::Doubted),
+            Origin::Database if !shape.is_concrete && rival.is_some() && !is_at_home => {
+                return (!shape.is_generated).then_some(Certainty::Doubted);
+            }
             Origin::Database if shape.is_concrete && entity.has_model => alike,
             // A generated specification names a type after its package.
-            Origin::OpenApi if shape.is_concrete && let Some((package, _)) = entity.table.rsplit_once('.') => {
+            Origin::OpenApi
+                if shape.is_concrete
+                    && let Some((package, _)) = entity.table.rsplit_once('.') =>
+            {
                 return package.ends_with(file_name(folder(&shape.path))).then_some(Certainty::Declared);
             }
-            Origin::OpenApi | Origin::GraphQl if shape.is_concrete && !shape.is_generated && rival.is_some() => Certainty::Doubted,
+            Origin::OpenApi | Origin::GraphQl if shape.is_concrete && !shape.is_generated && rival.is_some() => {
+                Certainty::Doubted
+            }
             _ if !fits || shape.is_local && !shape.is_concrete => alike,
             _ => Certainty::Declared,
         })
@@ -65,5 +74,6 @@ fn resembles(shape: &Shape, entity: &Entity) -> bool {
     let (fits, all) = (entity.fits(&shape.members), shape.members.len());
     let noun = words(unqualified(&entity.table)).pop().unwrap_or_default();
     let is_named = words(&shape.name).iter().any(|word| word.trim_end_matches('s') == noun.trim_end_matches('s'));
-    entity.origin != Origin::Code && if is_named { fits > 0 && fits * 2 >= all } else { fits >= FEWEST_SHARED && fits * 3 >= all * 2 }
+    entity.origin != Origin::Code
+        && if is_named { fits > 0 && fits * 2 >= all } else { fits >= FEWEST_SHARED && fits * 3 >= all * 2 }
 }

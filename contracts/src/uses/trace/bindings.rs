@@ -51,9 +51,13 @@ impl<'t> Tracer<'t> {
                 Form::Map => self.field(self.destructured(parent), pattern.name()?),
                 Form::List => self.item(parent, pattern)?,
                 Form::Pair | Form::Spread => self.received(parent),
-                Form::Parameter if parent.parent()?.role() == Role::Name || parent.role() == Role::Value => self.received(parent),
+                Form::Parameter if parent.parent()?.role() == Role::Name || parent.role() == Role::Value => {
+                    self.received(parent)
+                }
                 Form::Let | Form::Assign => self.annotated(parent).or_else(|| self.initial(parent, pattern))?,
-                Form::Loop => self.annotated(parent).or_else(|| Some(self.element(self.value(parent.child(Role::Value)?))))?,
+                Form::Loop => {
+                    self.annotated(parent).or_else(|| Some(self.element(self.value(parent.child(Role::Value)?))))?
+                }
                 Form::Parameter => self.annotated(parent).or_else(|| self.passed(parent))?,
                 Form::Parameters => self.passed(pattern)?,
                 Form::Function if pattern.role() == Role::Parameters => self.passed_to(parent, 0)?,
@@ -85,7 +89,8 @@ impl<'t> Tracer<'t> {
         let is_empty = |value: &Node| value.is(Form::Null) || value.is(Form::List) && value.first().is_none();
         let later = |reference: Node<'t>| {
             let parent = reference.parent().filter(|_| reference.role() != Role::Value)?;
-            let call = parent.ancestry().take(2).find(|call| call.called().is_some_and(|it| listed("push append add", it)));
+            let call =
+                parent.ancestry().take(2).find(|call| call.called().is_some_and(|it| listed("push append add", it)));
             let given = if parent.is(Form::Assign) { parent.child(Role::Value) } else { call?.arguments().last() };
             given.filter(|value| !is_empty(value))
         };
@@ -121,7 +126,9 @@ impl<'t> Tracer<'t> {
                 let component = parent.child(Role::Type).filter(|kind| listed(COMPONENT_TYPES, kind.word()))?;
                 Some(self.of_type(component.child(Role::TypeArguments)?.first()?))
             }
-            Form::Arguments | Form::Call => self.passed_by(if parent.is(Form::Call) { parent } else { parent.parent()? }, index),
+            Form::Arguments | Form::Call => {
+                self.passed_by(if parent.is(Form::Call) { parent } else { parent.parent()? }, index)
+            }
             // Drizzle's `where: (users, { eq }) => ...` is given the table.
             Form::Pair if index == 0 && listed(CALLBACK_OPTIONS, parent.name()?) => {
                 self.literal_destinations(parent.parent()?).into_iter().next().map(Traced::from_trail)
@@ -143,7 +150,9 @@ impl<'t> Tracer<'t> {
             Some(self.element(self.value(list)))
         } else if listed(FORM_BUILDERS, method) {
             let model = call.option("model").or_else(|| call.arguments().next())?;
-            Some(model.string().map_or_else(|| self.value(model), |name| Traced::from_link(Link::Name(name.to_owned()))))
+            Some(
+                model.string().map_or_else(|| self.value(model), |name| Traced::from_link(Link::Name(name.to_owned()))),
+            )
         } else if listed("forwardRef memo", method) {
             Some(self.of_type(call.child(Role::TypeArguments)?.children().last()?)).filter(|_| index == 0)
         } else {
@@ -164,7 +173,8 @@ fn nearest<'t>(name: Node<'t>, declarations: impl Iterator<Item = (Node<'t>, Sco
         scope.within.contains(name) && (scope.from <= at || *declared == name || is_deferred) && !is_hidden
     };
     let rank = |(declared, scope): &(Node, Scope)| {
-        let is_empty = declared.parent().and_then(|parent| parent.child(Role::Value)).is_some_and(|it| it.is(Form::Null));
+        let is_empty =
+            declared.parent().and_then(|parent| parent.child(Role::Value)).is_some_and(|it| it.is(Form::Null));
         (scope.within.range().len(), *declared != name, is_empty, scope.from > at, scope.from.abs_diff(at))
     };
     declarations.filter(is_visible).min_by_key(rank).map(|(declared, _)| declared)
@@ -172,13 +182,15 @@ fn nearest<'t>(name: Node<'t>, declarations: impl Iterator<Item = (Node<'t>, Sco
 
 /// Types and values have names of their own, except for a class.
 fn fits(declared: Node, is_type: bool) -> bool {
-    let is_both = |parent: Node| matches!(parent.form(), Form::Class | Form::Enum) || declared.language().name != "typescript";
+    let is_both =
+        |parent: Node| matches!(parent.form(), Form::Class | Form::Enum) || declared.language().name != "typescript";
     (declared.kind() == "type_identifier") == is_type || declared.parent().is_some_and(is_both)
 }
 
 /// Whether a name stands for a variable, rather than for a member or a key.
 pub(super) fn is_variable(name: Node) -> bool {
-    let is_label = |parent: Node| matches!(parent.form(), Form::Member | Form::Pair | Form::Call | Form::Field | Form::Tag);
+    let is_label =
+        |parent: Node| matches!(parent.form(), Form::Member | Form::Pair | Form::Call | Form::Field | Form::Tag);
     name.role() != Role::Name || !name.parent().is_some_and(is_label)
 }
 

@@ -20,11 +20,14 @@ impl<'t> Tracer<'t> {
     pub(super) fn result(&self, call: Node<'t>) -> Option<Traced<'t>> {
         let Some((receiver, name)) = call.callee() else {
             // A store or a hook is often made by calling what another call returns.
-            return Some(self.value(call.child(Role::Callee)?)).map(|made| made.function.map_or(made.clone(), |it| self.returned(it)));
+            return Some(self.value(call.child(Role::Callee)?))
+                .map(|made| made.function.map_or(made.clone(), |it| self.returned(it)));
         };
         let (method, first) = (name.word(), call.arguments().next());
         let given = type_argument(call).map(|kind| Rc::new(self.of_type(kind))).filter(|kind| kind.is_known());
-        if let Some(module) = first.and_then(Node::string).filter(|_| receiver.is_none() && listed("require import", method)) {
+        if let Some(module) =
+            first.and_then(Node::string).filter(|_| receiver.is_none() && listed("require import", method))
+        {
             let files = self.library.module(call.file(), module);
             let trail = self.module_link(call.file(), module).into_iter().collect();
             return Some(Traced { module: Some((call.file(), module.to_owned(), files)), ..Traced::from_trail(trail) });
@@ -37,10 +40,17 @@ impl<'t> Tracer<'t> {
             });
         }
         let target = self.target(call);
-        if target.shape.is_some_and(|shape| shape.parent().is_some_and(|it| it.is(Form::Class) && it.name() == Some(method))) {
+        if target
+            .shape
+            .is_some_and(|shape| shape.parent().is_some_and(|it| it.is(Form::Class) && it.name() == Some(method)))
+        {
             return Some(target);
         }
-        let substitute = || given.clone().or_else(|| self.value(first?).known().map(|it| it.function.map_or(it.clone(), |it| self.returned(it))).map(Rc::new));
+        let substitute = || {
+            given.clone().or_else(|| {
+                self.value(first?).known().map(|it| it.function.map_or(it.clone(), |it| self.returned(it))).map(Rc::new)
+            })
+        };
         let declared = target.function.map(|function| self.returned(function)).map(|result| {
             let is_generic = result.is_parameter || result.argument.as_ref().is_some_and(|it| it.is_parameter);
             if is_generic { result.given(target.argument.clone().or_else(substitute).as_ref()) } else { result }
@@ -61,7 +71,13 @@ impl<'t> Tracer<'t> {
             Some((given, Some(name))) => {
                 let shape = given.shape.filter(|_| matches!(given.trail.last(), Some(Link::Shape(_))));
                 let link = given.trail.last().filter(|_| shape.is_some()).cloned();
-                Traced { shape, query: shape.map(|_| call), argument: given.argument.clone(), ..Traced::from_trail(result.trail.into_iter().chain(link).collect()) }.then(Link::TypeArgument(name))
+                Traced {
+                    shape,
+                    query: shape.map(|_| call),
+                    argument: given.argument.clone(),
+                    ..Traced::from_trail(result.trail.into_iter().chain(link).collect())
+                }
+                .then(Link::TypeArgument(name))
             }
             _ => result,
         }
@@ -77,26 +93,44 @@ impl<'t> Tracer<'t> {
     fn passed_through(&self, call: Node<'t>, receiver: Option<Node<'t>>, method: &str) -> Option<Traced<'t>> {
         let first = call.arguments().next();
         let callback = || call.child(Role::Block).or_else(|| call.arguments().find(|it| it.is(Form::Function)));
-        if listed(MAPPERS, method) && let Some(callback) = callback() {
+        if listed(MAPPERS, method)
+            && let Some(callback) = callback()
+        {
             return Some(self.returned(callback));
         }
-        if listed(LOADERS, method) && let Some(loader) = callback().or_else(|| call.option("queryFn")) {
+        if listed(LOADERS, method)
+            && let Some(loader) = callback().or_else(|| call.option("queryFn"))
+        {
             let loaded = self.returned(self.value(loader).function?).known()?;
             return Some(Traced { query: Some(call), ..loaded }.then(Link::Result(method.to_owned())));
         }
-        if listed(UNWRAPPERS, method) && let Some(receiver) = receiver {
+        if listed(UNWRAPPERS, method)
+            && let Some(receiver) = receiver
+        {
             let wrapped = self.value(receiver);
-            return Some(wrapped).filter(|it| it.module.is_none() && self.entry(it, method).is_none() && !matches!(it.trail[..], [Link::Module { .. }, ..]));
+            return Some(wrapped).filter(|it| {
+                it.module.is_none()
+                    && self.entry(it, method).is_none()
+                    && !matches!(it.trail[..], [Link::Module { .. }, ..])
+            });
         }
         match first {
             Some(list) if list.is(Form::List) && listed(GATHERERS, method) => Some(self.value(list)),
-            _ if listed(IDENTITIES, method) && receiver.is_none_or(|it| listed("React Promise Object Vue", it.text())) => {
+            _ if listed(IDENTITIES, method)
+                && receiver.is_none_or(|it| listed("React Promise Object Vue", it.text())) =>
+            {
                 let is_type = |it: &Node| it.is(Form::Collection) || method == "new";
-                let given = first.map(|it| if is_type(&it) { self.of_type(it) } else { self.value(it) }).unwrap_or_default();
+                let given =
+                    first.map(|it| if is_type(&it) { self.of_type(it) } else { self.value(it) }).unwrap_or_default();
                 // What starts as an empty literal may hold anything later.
-                Some(given).filter(|it| it.shape.is_none_or(|shape| shape.first().is_some())).map(|it| it.function.map_or(it.clone(), |it| self.returned(it))).or(Some(Traced::default()))
+                Some(given)
+                    .filter(|it| it.shape.is_none_or(|shape| shape.first().is_some()))
+                    .map(|it| it.function.map_or(it.clone(), |it| self.returned(it)))
+                    .or(Some(Traced::default()))
             }
-            Some(sql) if listed(SQL_RUNNERS, method) => Some(self.value(sql)).filter(|it| it.trail.iter().any(|link| matches!(link, Link::Rows(_)))),
+            Some(sql) if listed(SQL_RUNNERS, method) => {
+                Some(self.value(sql)).filter(|it| it.trail.iter().any(|link| matches!(link, Link::Rows(_))))
+            }
             _ => None,
         }
     }
@@ -107,7 +141,9 @@ impl<'t> Tracer<'t> {
         let is_bare = receiver.is_none() && !call.child(Role::Callee).is_some_and(|callee| callee.is(Form::Member));
         let owner = match receiver {
             Some(receiver) => self.value(receiver),
-            None if is_bare && (!name.language().has_implicit_self || self.binding(name).is_some()) => return self.variable(name),
+            None if is_bare && (!name.language().has_implicit_self || self.binding(name).is_some()) => {
+                return self.variable(name);
+            }
             None => self.this(call).unwrap_or_default(),
         };
         if owner.module.is_some() {
@@ -142,7 +178,13 @@ impl<'t> Tracer<'t> {
         let selection = call.arguments().next().filter(|first| first.is(Form::Map) && listed(PROJECTIONS, method));
         let is_known = Method::named(method).is_some();
         // An inherited method, such as a repository's `find`, is about what the base is about.
-        let is_inherited = |base: &Traced| is_known && base.trail.iter().all(|link| !matches!(link, Link::Module { .. })) && before.shape.is_some_and(|it| it.parent().and_then(Node::name).is_some_and(|name| name.ends_with("Repository")));
+        let is_inherited = |base: &Traced| {
+            is_known
+                && base.trail.iter().all(|link| !matches!(link, Link::Module { .. }))
+                && before
+                    .shape
+                    .is_some_and(|it| it.parent().and_then(Node::name).is_some_and(|name| name.ends_with("Repository")))
+        };
         if let Some(base) = self.ancestors(&before).into_iter().find(is_inherited) {
             before = base;
         }
@@ -151,8 +193,12 @@ impl<'t> Tracer<'t> {
             false => (None, None),
         };
         let first = self.operand(call);
-        let shape = shape.filter(|shape| shape.is(Form::Map) || !Method::named(method).is_some_and(|it| it.opens == Opens::Table));
-        Some(Traced { shape, query, ..Traced::from_trail(before.trail) }.then(Link::Call { method: method.to_owned(), first }))
+        let shape = shape
+            .filter(|shape| shape.is(Form::Map) || !Method::named(method).is_some_and(|it| it.opens == Opens::Table));
+        Some(
+            Traced { shape, query, ..Traced::from_trail(before.trail) }
+                .then(Link::Call { method: method.to_owned(), first }),
+        )
     }
 
     /// The trail to a call, with the tables that later calls of its chain bring in.
@@ -169,7 +215,8 @@ impl<'t> Tracer<'t> {
 
     fn operand(&self, call: Node<'t>) -> Option<Operand> {
         let first = call.arguments().next()?;
-        let constant = || self.binding(Some(first).filter(|it| it.is(Form::Name))?)?.parent()?.child(Role::Value)?.string();
+        let constant =
+            || self.binding(Some(first).filter(|it| it.is(Form::Name))?)?.parent()?.child(Role::Value)?.string();
         if let Some(text) = first.string().or_else(constant) {
             return Some(Operand::Text(text.to_owned()));
         }
@@ -190,7 +237,11 @@ impl<'t> Tracer<'t> {
             }
             let body = function.child(Role::Body)?;
             if !body.is(Form::Block) {
-                return Some(if body.is(Form::Function) && function.language().returns_last { self.returned(body) } else { self.value(body) });
+                return Some(if body.is(Form::Function) && function.language().returns_last {
+                    self.returned(body)
+                } else {
+                    self.value(body)
+                });
             }
             let is_own = |exit: &Node| exit.is(Form::Return) && enclosing(*exit, Form::Function) == Some(function);
             let last = body.children().last().filter(|_| function.language().returns_last);

@@ -59,11 +59,19 @@ impl<'t> Tracer<'t> {
     }
 
     /// What a module calls `name`: its own declaration, one that it passes on, or a module inside it.
-    pub(super) fn find_in(&self, from: &'t File<'t>, module: &str, name: &str, is_type: bool, hops: usize) -> Option<Found<'t>> {
+    pub(super) fn find_in(
+        &self,
+        from: &'t File<'t>,
+        module: &str,
+        name: &str,
+        is_type: bool,
+        hops: usize,
+    ) -> Option<Found<'t>> {
         let inner = || {
             let separator = from.language.module_separator;
             let inner = format!("{module}{}{name}", if module.ends_with(separator) { "" } else { separator });
-            let files = Some(self.library.module(from, &inner)).filter(|files| !files.is_empty() && separator != "/")?;
+            let files =
+                Some(self.library.module(from, &inner)).filter(|files| !files.is_empty() && separator != "/")?;
             // Where each class has a file, the last part of the path names both.
             let class = self.exported(&files, name, is_type, 0).filter(|_| from.language.autoloads);
             Some(class.unwrap_or(Found::Module(from, inner, files)))
@@ -83,7 +91,12 @@ impl<'t> Tracer<'t> {
     fn exported(&self, paths: &[&'t str], name: &str, is_type: bool, hops: usize) -> Option<Found<'t>> {
         let files = || paths.iter().take_while(|_| self.spend(1)).filter_map(|path| self.library.open(path));
         let own = files().find_map(|file| {
-            let is_top = |node: &Node| scope_of(*node).is_some_and(|scope| super::enclosing(*node, Form::Function).is_none_or(|it| it.child(Role::Name) == Some(*node)) && !scope.within.is(Form::Function));
+            let is_top = |node: &Node| {
+                scope_of(*node).is_some_and(|scope| {
+                    super::enclosing(*node, Form::Function).is_none_or(|it| it.child(Role::Name) == Some(*node))
+                        && !scope.within.is(Form::Function)
+                })
+            };
             let heads = self.heads(file, name);
             heads.iter().copied().filter(is_top).min_by_key(|node| (node.kind() == "type_identifier") != is_type)
         });
@@ -113,7 +126,9 @@ impl<'t> Tracer<'t> {
         match found {
             Found::Declared(name) => self.received(name),
             Found::Module(from, name, files) => Traced { module: Some((from, name, files)), ..Traced::default() },
-            Found::Missing(file, import) => Traced::from_trail(self.module_link(file, &import.module).into_iter().collect()),
+            Found::Missing(file, import) => {
+                Traced::from_trail(self.module_link(file, &import.module).into_iter().collect())
+            }
         }
     }
 
@@ -147,13 +162,24 @@ impl<'t> Tracer<'t> {
             let import = import_of(holder).filter(|_| self.binding(holder).is_none());
             let (from, module) = match self.value(holder).module {
                 Some((from, module, _)) => (from, module),
-                None => (name.file(), import.filter(|import| import.name.is_none() || holder.text().starts_with(char::is_lowercase) && name.text().starts_with(char::is_uppercase))?.module.clone()),
+                None => (
+                    name.file(),
+                    import
+                        .filter(|import| {
+                            import.name.is_none()
+                                || holder.text().starts_with(char::is_lowercase)
+                                    && name.text().starts_with(char::is_uppercase)
+                        })?
+                        .module
+                        .clone(),
+                ),
             };
             let found = self.find_in(from, &module, name.word(), false, MOST_HOPS);
             return Some((Some(module), found));
         }
         let is_label = name.role() == Role::Name && matches!(parent.form(), Form::Pair | Form::Field | Form::Member);
-        let is_local = |binding: Node| binding == name || scope_of(binding).is_some_and(|it| it.within.parent().is_some());
+        let is_local =
+            |binding: Node| binding == name || scope_of(binding).is_some_and(|it| it.within.parent().is_some());
         if is_label || self.binding(name).is_some_and(is_local) {
             return None;
         }
@@ -176,8 +202,10 @@ pub(super) fn import_of<'t>(name: Node<'t>) -> Option<&'t Import> {
 
 /// The offsets of `word` as a whole word.
 pub(super) fn occurrences<'a>(text: &'a str, word: &'a str) -> impl Iterator<Item = usize> + 'a {
-    let is_edge = |at: Option<usize>| !at.and_then(|at| text.as_bytes().get(at)).is_some_and(|&byte| is_word_byte(byte));
-    memmem::find_iter(text.as_bytes(), word).filter(move |&at| !word.is_empty() && is_edge(at.checked_sub(1)) && is_edge(Some(at + word.len())))
+    let is_edge =
+        |at: Option<usize>| !at.and_then(|at| text.as_bytes().get(at)).is_some_and(|&byte| is_word_byte(byte));
+    memmem::find_iter(text.as_bytes(), word)
+        .filter(move |&at| !word.is_empty() && is_edge(at.checked_sub(1)) && is_edge(Some(at + word.len())))
 }
 
 fn looks_declared(file: &File, at: usize, name: &str) -> bool {
@@ -190,19 +218,24 @@ fn looks_declared(file: &File, at: usize, name: &str) -> bool {
     let is_typed = keyword.is_some() || before.ends_with("> ");
     let is_headed = !before.contains('=')
         && !before.ends_with('.')
-        && (after.starts_with(['=', ':', '(', '<', ';', ',', '}']) || is_typed && after.starts_with('{') && file.language.has_implicit_self);
+        && (after.starts_with(['=', ':', '(', '<', ';', ',', '}'])
+            || is_typed && after.starts_with('{') && file.language.has_implicit_self);
     let is_grouped = || {
         let head = file.text[file.block_at(at)].trim_start().lines().next().unwrap_or_default().trim_end();
         head.ends_with(['(', '{']) && identifiers(head).all(|word| listed("export type const let var", word))
     };
     (is_announced || is_headed || before.is_empty())
         && file.is_code_line(at)
-        && (file.is_outer_line(at) && (is_announced || is_headed) || before.is_empty() && is_grouped() || is_announced && name.starts_with(char::is_uppercase))
+        && (file.is_outer_line(at) && (is_announced || is_headed)
+            || before.is_empty() && is_grouped()
+            || is_announced && name.starts_with(char::is_uppercase))
 }
 
 pub(super) fn is_generated(file: &File) -> bool {
     let head = file.text[..file.text.floor_char_boundary(1000)].to_ascii_lowercase();
-    let is_marked = ["code generated", "@generated", "generated by", "auto-generated", "autogenerated", "was generated"];
-    let is_named = |word| listed("pb pb2 gen generated __generated__", word) || word.ends_with("_pb") || word.ends_with("_pb2");
+    let is_marked =
+        ["code generated", "@generated", "generated by", "auto-generated", "autogenerated", "was generated"];
+    let is_named =
+        |word| listed("pb pb2 gen generated __generated__", word) || word.ends_with("_pb") || word.ends_with("_pb2");
     is_marked.iter().any(|mark| head.contains(mark)) || identifiers(file.path).any(is_named)
 }

@@ -5,7 +5,9 @@ use super::{MOST_DEPTH, Traced, Tracer, enclosing};
 use crate::api::routes::REQUEST;
 use crate::syntax::{Form, Node, Role};
 use crate::text::listed;
-use crate::uses::frameworks::{CONDITIONS, EXPRESSIONS, IDENTITIES, MAPPERS, MODEL_OPTIONS, MODEL_SETTINGS, SERIALISERS};
+use crate::uses::frameworks::{
+    CONDITIONS, EXPRESSIONS, IDENTITIES, MAPPERS, MODEL_OPTIONS, MODEL_SETTINGS, SERIALISERS,
+};
 use crate::uses::site::{BY_NAME, Link, Operand, Trail};
 
 const MOST_FLOWS: usize = 8;
@@ -44,10 +46,21 @@ impl<'t> Tracer<'t> {
                     None => self.destinations(parent, is_text),
                 },
                 // In `["contact_email", "email"]` within a list, the second is an alias or a direction.
-                (Form::List, _) if is_text && node.index() > 0 && node.language().name == "typescript" && parent.parent()?.is(Form::List) => return None,
+                (Form::List, _)
+                    if is_text
+                        && node.index() > 0
+                        && node.language().name == "typescript"
+                        && parent.parent()?.is(Form::List) =>
+                {
+                    return None;
+                }
                 (Form::Choice, Role::Condition) => return None,
-                (Form::List | Form::Spread | Form::Choice | Form::Hole | Form::Comprehension, _) => self.destinations(parent, is_text),
-                (Form::Binary, _) if listed("+ ?? || && | & or and .", parent.operator()) => self.destinations(parent, is_text),
+                (Form::List | Form::Spread | Form::Choice | Form::Hole | Form::Comprehension, _) => {
+                    self.destinations(parent, is_text)
+                }
+                (Form::Binary, _) if listed("+ ?? || && | & or and .", parent.operator()) => {
+                    self.destinations(parent, is_text)
+                }
                 (Form::Other, _) if parent.kind().starts_with("unary") => self.destinations(parent, is_text),
                 (Form::Cast, _) => match self.annotated(parent) {
                     Some(kind) => self.typed_literal(kind),
@@ -92,8 +105,10 @@ impl<'t> Tracer<'t> {
     pub(super) fn subject_of(&self, class: Node<'t>) -> Traced<'t> {
         let named = |class: Node<'t>| {
             let body = class.child(Role::Body)?;
-            let setting = MODEL_SETTINGS.split(' ').find_map(|setting| self.own_entry(body, setting)?.child(Role::Value));
-            let registered = || class.decorators().into_iter().find(|it| it.called() == Some("register"))?.arguments().next();
+            let setting =
+                MODEL_SETTINGS.split(' ').find_map(|setting| self.own_entry(body, setting)?.child(Role::Value));
+            let registered =
+                || class.decorators().into_iter().find(|it| it.called() == Some("register"))?.arguments().next();
             setting.or_else(registered)
         };
         let outer = enclosing(class, Form::Class).filter(|_| class.name() == Some("Meta"));
@@ -115,7 +130,9 @@ impl<'t> Tracer<'t> {
     /// A literal whose properties are read back here is a shape of its own, whatever it is called.
     fn is_read_from(&self, variable: Node<'t>) -> bool {
         let is_read = |access: Node| access.role() != Role::Callee && !is_assigned(access);
-        self.references(variable).into_iter().any(|name| name.role() == Role::Object && name.parent().is_some_and(is_read))
+        self.references(variable)
+            .into_iter()
+            .any(|name| name.role() == Role::Object && name.parent().is_some_and(is_read))
     }
 
     /// The type of a literal, and those that it may have its keys from.
@@ -151,7 +168,8 @@ impl<'t> Tracer<'t> {
             return Some(self.query_around(call, is_text));
         }
         if receiver.is_none() && listed(IDENTITIES, method) || listed(SERIALISERS, method) {
-            let given = call.child(Role::TypeArguments).and_then(Node::first).and_then(|kind| self.of_type(kind).known());
+            let given =
+                call.child(Role::TypeArguments).and_then(Node::first).and_then(|kind| self.of_type(kind).known());
             return Some(given.map_or_else(|| self.destinations(call, is_text), |kind| self.typed_literal(kind)));
         }
         let target = self.target(call);
@@ -198,6 +216,7 @@ impl<'t> Tracer<'t> {
             return Some(vec![vec![Link::Result(name.to_owned()), Link::Spread]]);
         }
         let call = function.ancestry().take(3).find(|call| call.is(Form::Call))?;
-        (listed(MAPPERS, call.called()?) || listed(IDENTITIES, call.called()?)).then(|| self.destinations(call, is_text))
+        (listed(MAPPERS, call.called()?) || listed(IDENTITIES, call.called()?))
+            .then(|| self.destinations(call, is_text))
     }
 }

@@ -26,14 +26,17 @@ impl<'t> Tracer<'t> {
             };
         }
         let entry = self.entry(&of, name);
-        let declared = entry.as_ref().and_then(|entry| self.value_of(entry.node).map(|it| it.given(entry.owner.argument.as_ref())));
+        let declared = entry
+            .as_ref()
+            .and_then(|entry| self.value_of(entry.node).map(|it| it.given(entry.owner.argument.as_ref())));
         match declared {
             Some(declared) => declared.then(Link::Name(name.to_owned())),
             None => {
                 // `result.rows` are still the rows of that query, and `User.objects` is still about users.
                 let keeps_shape = of.query.is_some() || listed(crate::uses::frameworks::ROW_HOLDERS, name);
                 let (shape, query) = (of.shape.filter(|_| keeps_shape), of.query);
-                let trail = entry.map_or_else(|| self.owners(&of, name).pop().unwrap_or_default(), |_| of.trail.clone());
+                let trail =
+                    entry.map_or_else(|| self.owners(&of, name).pop().unwrap_or_default(), |_| of.trail.clone());
                 Traced { shape, query, ..Traced::from_trail(trail) }.then(Link::Field(name.to_owned()))
             }
         }
@@ -46,7 +49,8 @@ impl<'t> Tracer<'t> {
             Form::Function => Some(Traced { function: Some(entry), ..Traced::default() }),
             Form::Shorthand => self.variable(entry).known(),
             _ => self.annotated(entry).or_else(|| {
-                let in_class = entry.is(Form::Assign) && entry.child(Role::Name)?.is(Form::Name) && !entry.text().starts_with('@');
+                let in_class =
+                    entry.is(Form::Assign) && entry.child(Role::Name)?.is(Form::Name) && !entry.text().starts_with('@');
                 let value = entry.child(Role::Value).filter(|value| !in_class || !value.is(Form::Call))?;
                 // Vue's `{ type: Object as PropType<User> }`.
                 let prop = value.option("type").filter(|kind| value.is(Form::Map) && kind.is(Form::Cast));
@@ -68,7 +72,9 @@ impl<'t> Tracer<'t> {
         }
         let ancestors = self.ancestors(of);
         let declaring = ancestors.iter().find(|it| it.shape.is_some_and(|shape| self.own_entry(shape, name).is_some()));
-        let open = ancestors.iter().filter(|it| declaring.is_none() && it.shape.is_none_or(|shape| shape.parent().is_none_or(|it| !it.is(Form::Alias))));
+        let open = ancestors.iter().filter(|it| {
+            declaring.is_none() && it.shape.is_none_or(|shape| shape.parent().is_none_or(|it| !it.is(Form::Alias)))
+        });
         let mut trails: Vec<_> = declaring.into_iter().chain(open).map(|it| it.trail.clone()).collect();
         // A description of data that lacks the member has it from its base. A class may have it from its table.
         let is_described = of.shape.is_some_and(|shape| matches!(shape.kind(), "interface_body" | "object_type"));
@@ -95,7 +101,10 @@ impl<'t> Tracer<'t> {
         let bases = class.into_iter().flat_map(Node::bases).filter(|base| base.role() != Role::TypeArguments);
         let typed = bases.chain(embedded.filter_map(Node::annotation)).take(MOST_ANCESTORS).map(|base| {
             // TypeScript's `extends Repository<User>` has the two side by side.
-            let given = base.parent().filter(|_| base.role() == Role::Value).and_then(|it| it.child(Role::TypeArguments)?.first());
+            let given = base
+                .parent()
+                .filter(|_| base.role() == Role::Value)
+                .and_then(|it| it.child(Role::TypeArguments)?.first());
             match given.map(|given| self.of_type(given)) {
                 Some(given) if listed(crate::uses::frameworks::WRAPPER_TYPES, base.word()) => given,
                 given => {
@@ -112,7 +121,9 @@ impl<'t> Tracer<'t> {
     pub(super) fn own_entry(&self, shape: Node<'t>, name: &str) -> Option<Node<'t>> {
         let is_named = |entry: &Node| {
             entry.is(Form::Shorthand) && entry.word() == name
-                || !entry.is(Form::Call) && !entry.is(Form::Member) && entry.children().any(|it| it.role() == Role::Name && it.word() == name && !it.is(Form::Member))
+                || !entry.is(Form::Call)
+                    && !entry.is(Form::Member)
+                    && entry.children().any(|it| it.role() == Role::Name && it.word() == name && !it.is(Form::Member))
                 || makes_attribute(*entry, name)
         };
         let listed = entries(shape);
@@ -123,14 +134,21 @@ impl<'t> Tracer<'t> {
         // A long class is parsed in parts.
         let is_own = |head: &Node| enclosing(*head, Form::Class).and_then(Node::name) == declaration.name();
         let heads = self.heads(shape.file(), name);
-        let apart = heads.iter().filter(|head| head.role() == Role::Name && is_own(head)).filter_map(|head| head.parent());
-        let mut apart = apart.filter(|entry| entry.is(Form::Function) || enclosing(*entry, Form::Function).is_none() || is_promoted(*entry));
-        apart.find(|entry| !matches!(entry.form(), Form::Call | Form::Member | Form::Pair)).or_else(|| self.assignment(declaration, name)).or_else(|| self.method(declaration, name))
+        let apart =
+            heads.iter().filter(|head| head.role() == Role::Name && is_own(head)).filter_map(|head| head.parent());
+        let mut apart = apart.filter(|entry| {
+            entry.is(Form::Function) || enclosing(*entry, Form::Function).is_none() || is_promoted(*entry)
+        });
+        apart
+            .find(|entry| !matches!(entry.form(), Form::Call | Form::Member | Form::Pair))
+            .or_else(|| self.assignment(declaration, name))
+            .or_else(|| self.method(declaration, name))
     }
 
     /// `self.name = value`, anywhere in a class.
     fn assignment(&self, class: Node<'t>, name: &str) -> Option<Node<'t>> {
-        let is_on_self = |at: &usize| ["self.", "cls.", "this.", "this->"].iter().any(|it| class.file().text[..*at].ends_with(it));
+        let is_on_self =
+            |at: &usize| ["self.", "cls.", "this.", "this->"].iter().any(|it| class.file().text[..*at].ends_with(it));
         let is_own = |assignment: &Node| enclosing(*assignment, Form::Class).and_then(Node::name) == class.name();
         self.assignments(class.file(), name, is_on_self).into_iter().find(is_own)
     }
@@ -139,7 +157,8 @@ impl<'t> Tracer<'t> {
     pub(super) fn assignments(&self, file: &'t File<'t>, name: &str, fits: impl Fn(&usize) -> bool) -> Vec<Node<'t>> {
         let is_set = |at: &usize| {
             let rest = file.text[at + name.len()..].trim_start_matches([' ', '|']);
-            (rest.starts_with("= ") || rest.starts_with(": ")) && !identifiers(rest).next().is_some_and(|it| listed("nil None null", it))
+            (rest.starts_with("= ") || rest.starts_with(": "))
+                && !identifiers(rest).next().is_some_and(|it| listed("nil None null", it))
         };
         let places = occurrences(file.text, name).filter(is_set).filter(fits).take(MOST_ASSIGNMENTS);
         let targets = places.filter_map(|at| file.node_at(&(at..at + name.len())));
@@ -153,8 +172,16 @@ impl<'t> Tracer<'t> {
             let heads = self.heads(file, owner);
             let extensions = heads.iter().filter_map(|head| head.ancestry().take(3).find(|it| it.is(Form::Extension)));
             let mut methods = extensions.filter_map(|extension| extension.child(Role::Body)).flat_map(Node::items);
-            let apart = || self.heads(file, name).iter().filter_map(|head| head.parent()).find(|it| enclosing(*it, Form::Extension).and_then(|it| it.child(Role::Type)).is_some_and(|kind| kind.word() == owner));
-            return methods.find(|method| method.name() == Some(name)).or_else(|| apart().filter(|_| file.language.returns_last));
+            let apart = || {
+                self.heads(file, name).iter().filter_map(|head| head.parent()).find(|it| {
+                    enclosing(*it, Form::Extension)
+                        .and_then(|it| it.child(Role::Type))
+                        .is_some_and(|kind| kind.word() == owner)
+                })
+            };
+            return methods
+                .find(|method| method.name() == Some(name))
+                .or_else(|| apart().filter(|_| file.language.returns_last));
         }
         let head = format!("{owner}) {name}");
         let siblings = self.library.surroundings(file, name).into_iter().filter_map(|path| self.library.open(path));
@@ -166,12 +193,17 @@ impl<'t> Tracer<'t> {
 
     /// The class that `this` is an instance of.
     pub(super) fn this(&self, node: Node<'t>) -> Option<Traced<'t>> {
-        let is_owner = |it: &Node| matches!(it.form(), Form::Class | Form::Extension) || matches!(it.kind(), "function_expression" | "function_declaration");
+        let is_owner = |it: &Node| {
+            matches!(it.form(), Form::Class | Form::Extension)
+                || matches!(it.kind(), "function_expression" | "function_declaration")
+        };
         let owner = node.ancestry().take(MOST_DEPTH).find(is_owner)?;
         match owner.form() {
             Form::Extension => self.annotated(owner),
             // What a mixin is mixed into is not in sight.
-            Form::Class if matches!(owner.kind(), "module" | "trait_declaration") => Some(Traced { shape: owner.child(Role::Body), ..Traced::default() }),
+            Form::Class if matches!(owner.kind(), "module" | "trait_declaration") => {
+                Some(Traced { shape: owner.child(Role::Body), ..Traced::default() })
+            }
             Form::Class => Some(self.declared_type(owner)),
             _ => None,
         }
@@ -182,7 +214,8 @@ impl<'t> Tracer<'t> {
 pub(super) fn entries(shape: Node<'_>) -> Vec<Node<'_>> {
     let mut entries = shape.items();
     let class = shape.ancestry().take(2).find(|class| class.is(Form::Class));
-    let constructors = entries.iter().copied().filter(|entry| entry.name().is_some_and(|name| listed(CONSTRUCTORS, name)));
+    let constructors =
+        entries.iter().copied().filter(|entry| entry.name().is_some_and(|name| listed(CONSTRUCTORS, name)));
     let lists = class.into_iter().chain(constructors).filter_map(|it| it.child(Role::Parameters));
     let parameters: Vec<_> = lists.flat_map(Node::children).filter(|it| is_promoted(*it)).collect();
     entries.extend(parameters);

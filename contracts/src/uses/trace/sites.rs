@@ -19,11 +19,14 @@ impl<'t> Tracer<'t> {
             Form::Comment => Site::Inert("it is in a comment"),
             Form::Markup => Site::Inert("it is markup"),
             Form::Directive => {
-                let is_taken = |import: &&Import| import.range.contains(&hit.start) && import.name.as_deref() == Some(word);
+                let is_taken =
+                    |import: &&Import| import.range.contains(&hit.start) && import.name.as_deref() == Some(word);
                 let column = node.file().imports().iter().find(is_taken).and_then(imported_column);
                 column.unwrap_or(Site::Inert("it is part of an import"))
             }
-            Form::Name | Form::Shorthand if node.word().trim_end_matches(['?', '!']) == word => self.name_site(node, word)?,
+            Form::Name | Form::Shorthand if node.word().trim_end_matches(['?', '!']) == word => {
+                self.name_site(node, word)?
+            }
             Form::Name if node.role() == Role::Name && node.parent()?.is(Form::Pair) => {
                 let Site::Member(mut member) = self.key_site(node, node.parent()?)? else { return None };
                 add_hops(&mut member.trails, &node.file().text[node.range().start..hit.start]);
@@ -37,46 +40,64 @@ impl<'t> Tracer<'t> {
     pub(super) fn name_site(&self, name: Node<'t>, word: &str) -> Option<Site> {
         let parent = name.parent()?;
         let language = name.language();
-        let is_accessor = language.has_accessors && is_accessor(word)
-            || language.has_bare_calls && word.starts_with("find_by_");
+        let is_accessor =
+            language.has_accessors && is_accessor(word) || language.has_bare_calls && word.starts_with("find_by_");
         Some(match (parent.form(), name.role()) {
             (Form::Pair, Role::Name) if parent.parent()?.is(Form::Tag) => Site::Inert("it is markup"),
             (Form::Tag, _) => Site::Inert("it is markup"),
-            _ if name.kind() == "type_identifier" || parent.role() == Role::Type && parent.is(Form::Member) => Site::Inert("it is the name of a type"),
-            (Form::Member, Role::Name) if parent.role() == Role::Callee && !is_accessor => Site::Inert("it is a method"),
+            _ if name.kind() == "type_identifier" || parent.role() == Role::Type && parent.is(Form::Member) => {
+                Site::Inert("it is the name of a type")
+            }
+            (Form::Member, Role::Name) if parent.role() == Role::Callee && !is_accessor => {
+                Site::Inert("it is a method")
+            }
             (Form::Call, Role::Name) if self.is_component(parent, word) => self.read_site(word, parent)?,
-            (Form::Call, Role::Name) if parent.child(Role::Object).is_some() && !is_accessor => Site::Inert("it is a method"),
+            (Form::Call, Role::Name) if parent.child(Role::Object).is_some() && !is_accessor => {
+                Site::Inert("it is a method")
+            }
             (Form::Call, Role::Name) if parent.child(Role::Object).is_none() => self.factory_site(name)?,
             (Form::Member | Form::Call, Role::Name) => self.read_site(word, parent)?,
             (Form::Index, Role::Name) if name.is(Form::Text) => self.read_site(word, parent)?,
-            (Form::Pair, Role::Name) if name.is(Form::Text) || parent.parent()?.kind() != "dictionary" => self.entry_site(name, parent)?,
+            (Form::Pair, Role::Name) if name.is(Form::Text) || parent.parent()?.kind() != "dictionary" => {
+                self.entry_site(name, parent)?
+            }
             (Form::Parameter, Role::Name) if name.is(Form::Shorthand) => self.entry_site(name, parent)?,
             _ if name.is(Form::Shorthand) => self.entry_site(name, name)?,
             _ if name.is(Form::Text) => return None,
-            (Form::Field | Form::Let | Form::Assign, Role::Name) if is_in_type(parent) => self.declaration_site(parent)?,
+            (Form::Field | Form::Let | Form::Assign, Role::Name) if is_in_type(parent) => {
+                self.declaration_site(parent)?
+            }
             _ => self.bare_site(name, word).unwrap_or(Site::Inert("it is a variable or a function")),
         })
     }
 
     /// The `email` of a Java record is read by calling it.
     fn is_component(&self, call: Node<'t>, word: &str) -> bool {
-        call.language().has_accessors && self.entry(&self.object(call), word).is_some_and(|it| it.node.is(Form::Parameter))
+        call.language().has_accessors
+            && self.entry(&self.object(call), word).is_some_and(|it| it.node.is(Form::Parameter))
     }
 
     /// A name that no variable explains may be a member of the class around it, or an imported column.
     fn bare_site(&self, name: Node<'t>, word: &str) -> Option<Site> {
-        if scope_of(name).is_some() || name.text() != name.word() || name.parent()?.is(Form::Function) && name.role() == Role::Name || self.binding(name).is_some() {
+        if scope_of(name).is_some()
+            || name.text() != name.word()
+            || name.parent()?.is(Form::Function) && name.role() == Role::Name
+            || self.binding(name).is_some()
+        {
             return None;
         }
         if let Some(import) = import_of(name) {
             return imported_column(import);
         }
-        let is_open = |import: &&Import| import.local.is_none() && (import.range.start..import.until).contains(&name.range().start);
+        let is_open = |import: &&Import| {
+            import.local.is_none() && (import.range.start..import.until).contains(&name.range().start)
+        };
         if let Some(site) = name.file().imports().iter().rev().filter(is_open).find_map(imported_column) {
             return Some(site).filter(|_| word.starts_with(char::is_lowercase));
         }
         let Some(this) = self.implicit_self(name) else { return self.factory_site(name) };
-        let is_member = name.language().has_bare_calls && word.starts_with(char::is_lowercase) || self.entry(&this, word).is_some();
+        let is_member =
+            name.language().has_bare_calls && word.starts_with(char::is_lowercase) || self.entry(&this, word).is_some();
         is_member.then(|| Site::Member(Member { access: Access::Bare, ..self.member_of(&this, word) }))
     }
 
@@ -106,11 +127,17 @@ impl<'t> Tracer<'t> {
 
     /// The other members that are read from the same expression.
     fn read_beside(&self, object: Node<'t>, word: &str) -> Vec<String> {
-        let Some(root) = object.chain().take(MOST_DEPTH).last().filter(|root| root.is(Form::Name)) else { return Vec::new() };
-        let alike = |reference: Node<'t>| reference.ancestry().take(4).find(|outer| outer.text().replace('?', "") == object.text().replace('?', ""));
+        let Some(root) = object.chain().take(MOST_DEPTH).last().filter(|root| root.is(Form::Name)) else {
+            return Vec::new();
+        };
+        let alike = |reference: Node<'t>| {
+            reference.ancestry().take(4).find(|outer| outer.text().replace('?', "") == object.text().replace('?', ""))
+        };
         let accesses = self.references(root).into_iter().filter_map(alike).filter(|it| it.role() == Role::Object);
-        let accesses = accesses.filter_map(Node::parent).filter(|access| access.role() != Role::Callee && !access.is(Form::Call));
-        let names = accesses.filter_map(|it| if it.is(Form::Index) { it.child(Role::Name)?.string() } else { it.name() });
+        let accesses =
+            accesses.filter_map(Node::parent).filter(|access| access.role() != Role::Callee && !access.is(Form::Call));
+        let names =
+            accesses.filter_map(|it| if it.is(Form::Index) { it.child(Role::Name)?.string() } else { it.name() });
         let mut names: Vec<_> = names.filter(|name| *name != word).map(str::to_owned).collect();
         names.sort();
         names.dedup();
@@ -123,7 +150,12 @@ impl<'t> Tracer<'t> {
         let is_alias = from.query.is_some_and(|query| gives_alias(query, name));
         let trails = match &entry {
             _ if is_alias => vec![vec![Link::Declares]],
-            Some(entry) if !matches!(entry.node.form(), Form::Pair | Form::Shorthand) || entry.node.parent().is_some_and(|it| it.is(Form::Shape)) => self.owners(from, name),
+            Some(entry)
+                if !matches!(entry.node.form(), Form::Pair | Form::Shorthand)
+                    || entry.node.parent().is_some_and(|it| it.is(Form::Shape)) =>
+            {
+                self.owners(from, name)
+            }
             Some(entry) => self.literal_owners(from, entry.node, name),
             None => self.owners(from, name),
         };
@@ -131,7 +163,8 @@ impl<'t> Tracer<'t> {
         if let Some(entry) = entry.map(|entry| entry.node) {
             member.is_computed = matches!(entry.form(), Form::Function | Form::Call) && !is_accessor(name);
             let texts = entry.decorators().into_iter().chain([entry]).filter(|_| !entry.is(Form::Function));
-            member.declared_with = texts.flat_map(|it| identifiers(it.text())).take(MOST_SIBLINGS).map(str::to_owned).collect();
+            member.declared_with =
+                texts.flat_map(|it| identifiers(it.text())).take(MOST_SIBLINGS).map(str::to_owned).collect();
         }
         member
     }
@@ -141,7 +174,9 @@ impl<'t> Tracer<'t> {
         let Some(literal) = entry.parent() else { return Vec::new() };
         match entry.child(Role::Value).filter(|value| value.is(Form::Member) && value.word() == name) {
             Some(copied) => vec![self.object(copied).then(Link::Spread).trail],
-            None if from.query.is_some() && entry.child(Role::Value).is_some_and(|it| it.text() == "true") => vec![from.trail.clone()],
+            None if from.query.is_some() && entry.child(Role::Value).is_some_and(|it| it.text() == "true") => {
+                vec![from.trail.clone()]
+            }
             None => vec![self.shaped(literal, "").then(Link::Declares).trail],
         }
     }
@@ -187,10 +222,12 @@ impl<'t> Tracer<'t> {
             let trail = self.subject_of(factory).then(Link::Setting("fields".to_owned())).trail;
             return Some(Site::Member(Member::new(Access::Key, vec![trail])));
         }
-        let own = declaration.map_or_else(|| Some(self.shaped(enclosing(entry, Form::Shape)?, "")), |it| Some(self.declared_type(it)))?;
+        let own = declaration
+            .map_or_else(|| Some(self.shaped(enclosing(entry, Form::Shape)?, "")), |it| Some(self.declared_type(it)))?;
         let mut member = Member::new(Access::Declaration, vec![own.then(Link::Declares).trail]);
         let texts = entry.decorators().into_iter().chain([entry]);
-        member.declared_with = texts.flat_map(|it| identifiers(it.text())).take(MOST_SIBLINGS).map(str::to_owned).collect();
+        member.declared_with =
+            texts.flat_map(|it| identifiers(it.text())).take(MOST_SIBLINGS).map(str::to_owned).collect();
         Some(Site::Member(member))
     }
 }
@@ -205,7 +242,8 @@ fn imported_column(import: &Import) -> Option<Site> {
 
 /// Leads each trail through the steps of a lookup that come before the hit: the `author__` of `author__name`.
 pub(super) fn add_hops(trails: &mut Vec<Trail>, before: &str) {
-    let hops = before.split("__").map(|hop| hop.trim_matches(|c: char| !c.is_alphanumeric())).filter(|hop| !hop.is_empty());
+    let hops =
+        before.split("__").map(|hop| hop.trim_matches(|c: char| !c.is_alphanumeric())).filter(|hop| !hop.is_empty());
     let hops: Vec<_> = hops.map(|hop| Link::Hop(hop.to_owned())).collect();
     if trails.is_empty() && !hops.is_empty() {
         trails.push(Vec::new());
@@ -215,7 +253,9 @@ pub(super) fn add_hops(trails: &mut Vec<Trail>, before: &str) {
 
 fn keys_beside(entry: Node) -> Vec<String> {
     let siblings = entry.parent().into_iter().flat_map(Node::children).filter(|sibling| *sibling != entry);
-    let keys = siblings.filter(|it| matches!(it.form(), Form::Pair | Form::Shorthand | Form::Parameter)).filter_map(Node::name);
+    let keys = siblings
+        .filter(|it| matches!(it.form(), Form::Pair | Form::Shorthand | Form::Parameter))
+        .filter_map(Node::name);
     keys.take(MOST_SIBLINGS).map(|key| key.split("__").next().unwrap_or(key).to_owned()).collect()
 }
 
@@ -227,7 +267,18 @@ fn is_in_type(entry: Node) -> bool {
 /// The key, property or variable whose value is made from this expression.
 fn recipient(expression: Node<'_>) -> Option<&str> {
     let is_part = |node: &Node| {
-        matches!(node.form(), Form::Member | Form::Index | Form::Call | Form::Arguments | Form::Binary | Form::Choice | Form::Text | Form::Hole | Form::Cast)
+        matches!(
+            node.form(),
+            Form::Member
+                | Form::Index
+                | Form::Call
+                | Form::Arguments
+                | Form::Binary
+                | Form::Choice
+                | Form::Text
+                | Form::Hole
+                | Form::Cast
+        )
     };
     let whole = expression.ancestry().take(MOST_DEPTH).take_while(is_part).last()?;
     whole.parent().filter(|_| whole.role() == Role::Value)?.name()

@@ -22,7 +22,9 @@ impl<'t> Tracer<'t> {
         let whole = joined_list(whole).unwrap_or(whole);
         let masked = whole.masked();
         // A hit in a substitution is code, and ends the run.
-        let is_text = |hit: &&Range<usize>| masked.text().as_bytes().get(hit.start - masked.span.start).is_some_and(|&byte| byte != b'?');
+        let is_text = |hit: &&Range<usize>| {
+            masked.text().as_bytes().get(hit.start - masked.span.start).is_some_and(|&byte| byte != b'?')
+        };
         let hits = &hits[..1 + hits[1..].iter().take_while(is_text).count()];
         let whole = formatted(opener(whole));
         let call = whole.parent().filter(|parent| parent.is(Form::Arguments)).and_then(Node::parent);
@@ -37,7 +39,9 @@ impl<'t> Tracer<'t> {
         for (site, hit) in sites.iter_mut().zip(hits) {
             let Site::Text(text) = site else { continue };
             (text.trails, text.siblings) = (trails.clone(), strings_beside(whole));
-            if !is_statement && string.text().contains(['=', ',', '`', '<', '>', '(']) || text.likeness == Likeness::Fragment {
+            if !is_statement && string.text().contains(['=', ',', '`', '<', '>', '('])
+                || text.likeness == Likeness::Fragment
+            {
                 text.nearby = self.statements_around(string);
             }
             if chain.is_some_and(|chain| self.is_alias(chain, hit)) {
@@ -50,7 +54,9 @@ impl<'t> Tracer<'t> {
     fn special_site(&self, string: Node<'t>, hit: &Range<usize>) -> Option<Site> {
         let (parent, text) = (string.parent()?, string.word());
         let loader = parent.parent().filter(|_| parent.is(Form::Arguments)).and_then(Node::callee);
-        if parent.is(Form::Group) || loader.is_some_and(|(on, name)| on.is_none() && listed("require import require_relative", name.word())) {
+        if parent.is(Form::Group)
+            || loader.is_some_and(|(on, name)| on.is_none() && listed("require import require_relative", name.word()))
+        {
             return Some(Site::Inert("it is part of an import path"));
         }
         if parent.parent().is_some_and(|tag| tag.is(Form::Tag)) {
@@ -70,7 +76,11 @@ impl<'t> Tracer<'t> {
             return None;
         }
         let column = ColumnRef { qualifier: None, scopes: Vec::new(), wrapper: None, clause: "" };
-        let mut site = Text { is_alone: true, siblings: strings_beside(string), ..Text::new(Reference::Column(column), Likeness::Text) };
+        let mut site = Text {
+            is_alone: true,
+            siblings: strings_beside(string),
+            ..Text::new(Reference::Column(column), Likeness::Text)
+        };
         site.trails = self.destinations(string, true);
         add_hops(&mut site.trails, string.file().text.get(string.content().start..hit.start)?);
         Some(Site::Text(site))
@@ -81,7 +91,9 @@ impl<'t> Tracer<'t> {
         let call = super::enclosing(symbol, Form::Call)?;
         let owner = match symbol.parent()?.form() {
             Form::Spread => self.element(self.value(call.callee()?.0?)),
-            Form::Arguments if symbol.index() == 1 && listed("getattr setattr", call.called()?) => self.value(call.arguments().next()?),
+            Form::Arguments if symbol.index() == 1 && listed("getattr setattr", call.called()?) => {
+                self.value(call.arguments().next()?)
+            }
             _ => return None,
         };
         Some(Site::Member(self.member_of(&owner, word)))
@@ -90,7 +102,8 @@ impl<'t> Tracer<'t> {
     fn is_alias(&self, chain: Node<'t>, hit: &Range<usize>) -> bool {
         let (text, selected) = (chain.file().text, self.value(chain));
         let name = &text[hit.clone()];
-        let is_selected = selected.shape.is_some_and(|shape| shape.is(Form::Map) && self.own_entry(shape, name).is_some());
+        let is_selected =
+            selected.shape.is_some_and(|shape| shape.is(Form::Map) && self.own_entry(shape, name).is_some());
         let is_given = selected.query.into_iter().chain([chain]).any(|query| gives_alias(query, name));
         (is_selected || is_given) && !text[..hit.start].ends_with('.')
     }
@@ -104,7 +117,14 @@ impl<'t> Tracer<'t> {
 
     /// The tables of the statements in the same function, of which this string may become a part.
     fn statements_around(&self, string: Node<'t>) -> Vec<Source> {
-        let Some(function) = string.ancestry().take(MOST_DEPTH).filter(|it| it.is(Form::Function) && (it.name().is_some() || it.role() == Role::Value)).last() else { return Vec::new() };
+        let Some(function) = string
+            .ancestry()
+            .take(MOST_DEPTH)
+            .filter(|it| it.is(Form::Function) && (it.name().is_some() || it.role() == Role::Value))
+            .last()
+        else {
+            return Vec::new();
+        };
         let is_whole = |text: &Node| text.is(Form::Text) && text.concatenation().range().start == text.range().start;
         let strings = function.descendants().take(MOST_WORK).filter(is_whole).map(Node::concatenation);
         let strings = strings.filter(|text| text.range().len() > 16).take(MOST_SIBLINGS);
@@ -120,7 +140,8 @@ impl<'t> Tracer<'t> {
 /// Whether a query gives some column this name.
 pub(super) fn gives_alias(query: Node<'_>, alias: &str) -> bool {
     let words = identifiers(query.text()).take(MOST_WORK);
-    let is_annotated = |call: Node| call.called().is_some_and(|it| listed(ALIAS_MAKERS, it)) && call.option(alias).is_some();
+    let is_annotated =
+        |call: Node| call.called().is_some_and(|it| listed(ALIAS_MAKERS, it)) && call.option(alias).is_some();
     words.clone().zip(words.skip(1)).any(|(keyword, name)| listed("as label", keyword) && name == alias)
         || query.chain().take(MOST_DEPTH).any(is_annotated)
 }
@@ -140,14 +161,17 @@ fn opener(string: Node<'_>) -> Node<'_> {
 /// The call that fills a format string in or marks it as SQL, or else the string itself.
 fn formatted(string: Node<'_>) -> Node<'_> {
     let call = string.ancestry().take(3).find(|it| it.is(Form::Call));
-    let is_first = |call: &Node| call.arguments().next() == Some(string) || call.callee().is_some_and(|(on, _)| on == Some(string));
+    let is_first = |call: &Node| {
+        call.arguments().next() == Some(string) || call.callee().is_some_and(|(on, _)| on == Some(string))
+    };
     call.filter(|call| call.called().is_some_and(|it| listed(FORMATTERS, it))).filter(is_first).unwrap_or(string)
 }
 
 fn strings_beside(string: Node) -> Vec<String> {
     let list = string.parent().filter(|list| matches!(list.form(), Form::List | Form::Arguments | Form::Map));
     let others = list.into_iter().flat_map(Node::children).take(MOST_SIBLINGS).filter(|other| *other != string);
-    let names = others.filter_map(Node::string).map(|name| name.trim_start_matches('-').split("__").next().unwrap_or(name));
+    let names =
+        others.filter_map(Node::string).map(|name| name.trim_start_matches('-').split("__").next().unwrap_or(name));
     names.map(str::to_owned).collect()
 }
 

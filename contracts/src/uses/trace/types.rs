@@ -26,7 +26,9 @@ impl<'t> Tracer<'t> {
                     let (owner, key) = (self.of_type(node.child(Role::Object)?), node.child(Role::Name)?);
                     key.string().map_or_else(|| owner.clone(), |key| self.field(owner.clone(), key))
                 }
-                Form::Collection | Form::Choice => self.of_type(node.children().filter(|it| it.role() != Role::Condition).last()?),
+                Form::Collection | Form::Choice => {
+                    self.of_type(node.children().filter(|it| it.role() != Role::Condition).last()?)
+                }
                 // The first of a function's results, or of a tuple.
                 Form::Parameters => self.annotated(node.first()?)?,
                 Form::List => self.of_type(node.first()?),
@@ -82,7 +84,11 @@ impl<'t> Tracer<'t> {
             generic.trail.extend(type_name(&first).map(Link::TypeArgument));
         }
         let first = Rc::new(first);
-        Some(if generic.is_parameter { generic.given(Some(&first)) } else { Traced { argument: Some(first), ..generic } })
+        Some(if generic.is_parameter {
+            generic.given(Some(&first))
+        } else {
+            Traced { argument: Some(first), ..generic }
+        })
     }
 
     fn combined(&self, node: Node<'t>) -> Option<Traced<'t>> {
@@ -116,14 +122,26 @@ impl<'t> Tracer<'t> {
 
     /// What has the members that `body` lists.
     pub(super) fn shaped(&self, body: Node<'t>, name: &str) -> Traced<'t> {
-        let holds_data = |entry: &Node| matches!(entry.form(), Form::Field | Form::Let | Form::Assign | Form::Parameter | Form::Pair | Form::Shorthand);
+        let holds_data = |entry: &Node| {
+            matches!(
+                entry.form(),
+                Form::Field | Form::Let | Form::Assign | Form::Parameter | Form::Pair | Form::Shorthand
+            )
+        };
         let entries = super::members::entries(body);
         self.spend(entries.len() / 4);
-        let tag = entries.iter().find(|entry| entry.name() == Some("__typename")).and_then(|tag| tag.annotation()?.string());
+        let tag =
+            entries.iter().find(|entry| entry.name() == Some("__typename")).and_then(|tag| tag.annotation()?.string());
         let shape = Shape {
             name: tag.unwrap_or(name).to_owned(),
             path: body.file().path.to_owned(),
-            members: entries.into_iter().filter(holds_data).filter_map(Node::name).take(4 * MOST_SIBLINGS).map(str::to_owned).collect(),
+            members: entries
+                .into_iter()
+                .filter(holds_data)
+                .filter_map(Node::name)
+                .take(4 * MOST_SIBLINGS)
+                .map(str::to_owned)
+                .collect(),
             is_local: std::ptr::eq(body.file(), self.library.subject),
             is_generated: is_generated(body.file()),
             is_concrete: !body.is(Form::Map) && !matches!(body.kind(), "interface_body" | "object_type"),
@@ -135,7 +153,9 @@ impl<'t> Tracer<'t> {
     pub(super) fn keyed_type(&self, literal: Node<'t>) -> Option<Traced<'t>> {
         let is_whole = |key: &Node| key.parent().is_none_or(|parent| !parent.is(Form::Union));
         let key = literal.ancestry().take(MOST_SIBLINGS).find(is_whole)?;
-        let parent = key.parent().filter(|parent| matches!(parent.kind(), "lookup_type" | "type_arguments") && key.index() == 1)?;
+        let parent = key
+            .parent()
+            .filter(|parent| matches!(parent.kind(), "lookup_type" | "type_arguments") && key.index() == 1)?;
         let owner = self.of_type(parent.first()?).known()?;
         match parent.parent()?.word() {
             "Omit" if !parent.is(Form::Index) => None,

@@ -99,7 +99,8 @@ impl<'t> Tracer<'t> {
         }
         match self.find(name) {
             Some(found) => {
-                let is_imported = !matches!(found, Found::Declared(declared) if std::ptr::eq(declared.file(), name.file()));
+                let is_imported =
+                    !matches!(found, Found::Declared(declared) if std::ptr::eq(declared.file(), name.file()));
                 let original = import_of(name).filter(|_| is_imported).and_then(|import| import.name.as_deref());
                 self.meaning(found).then(Link::Name(original.filter(|it| *it != "default").unwrap_or(word).to_owned()))
             }
@@ -121,14 +122,18 @@ impl<'t> Tracer<'t> {
             let assignment = near.or_else(|| self.assignments(file, name.text(), |_| true).into_iter().next())?;
             return Some(named(self.value(assignment.child(Role::Value)?)));
         }
-        if let Some(this) = self.implicit_self(name).filter(|_| !word.starts_with(char::is_uppercase) || name.language().capitalises_fields) {
+        if let Some(this) = self
+            .implicit_self(name)
+            .filter(|_| !word.starts_with(char::is_uppercase) || name.language().capitalises_fields)
+        {
             let is_member = name.language().has_bare_calls || self.entry(&this, word).is_some();
             return is_member.then(|| self.bare_call(this, word));
         }
         if name.language().has_bare_calls {
             let opening = format!("(:{word})");
             let at = file.text[..name.range().start].rfind(&opening)? + 1;
-            let call = enclosing(file.node_at(&(at..at + 1))?, Form::Call).filter(|it| listed("let let! subject", it.called().unwrap_or("")))?;
+            let call = enclosing(file.node_at(&(at..at + 1))?, Form::Call)
+                .filter(|it| listed("let let! subject", it.called().unwrap_or("")))?;
             return Some(named(self.returned(call.child(Role::Block)?)));
         }
         let at = occurrences(file.text, "defineProps").next().filter(|_| file.path.ends_with(".vue"))?;
