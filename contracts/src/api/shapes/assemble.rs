@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::{Dialect, Entity, Part, Shape, Shapes, Slot, Standing};
 use crate::names::unqualified;
+use crate::syntax::Language;
 use crate::text::{extension, file_name, folder};
 
 /// These bound the work of inheritance. A base beyond them counts as unknown.
@@ -131,12 +132,12 @@ impl<'a> Index<'a> {
             part.hidden.extend(shape.hidden.iter().cloned());
             let origin = (file != path).then(|| Arc::<str>::from(file));
             for field in shape.fields.iter().filter(|field| names.insert(field.name.as_str())) {
-                let target = field.target.as_ref().and_then(|name| self.find(shape, name)?.id.clone());
+                let target = field.target.as_ref().and_then(|name| self.find(file, shape, name)?.id.clone());
                 part.slots.push(Slot { field: field.clone(), target, origin: origin.clone() });
             }
             for name in &shape.bases {
                 let has_room = ancestors.len() < MOST_ANCESTORS && self.inherited.get() < MOST_INHERITED;
-                match self.find(shape, name).filter(|_| has_room) {
+                match self.find(file, shape, name).filter(|_| has_room) {
                     Some(base) if ancestors.iter().any(|seen| std::ptr::eq(*seen, base)) => {}
                     Some(base) => {
                         ancestors.push(base);
@@ -160,12 +161,17 @@ impl<'a> Index<'a> {
     }
 
     /// What `name` means where `from` is declared.
-    fn find(&self, from: &Shape, name: &'a str) -> Option<&Group<'a>> {
+    fn find(&self, path: &str, from: &Shape, name: &'a str) -> Option<&Group<'a>> {
         let packages = |name: &'a str| self.groups.get(&(from.dialect, name));
         let nearest = |name: &'a str| {
             let packages = packages(name)?;
-            let only = || packages.values().next().filter(|group| packages.len() == 1 && group.is_contract());
-            packages.get(from.package.as_str()).or_else(only)
+            packages.get(from.package.as_str()).or_else(|| {
+                let is_in_reach = |group: &&Group| {
+                    group.is_contract() && (from.dialect != Dialect::Code || language(group.lead().0) == language(path))
+                };
+                let mut others = packages.values().take(MOST_ANCESTORS).filter(is_in_reach);
+                others.next().filter(|_| others.next().is_none())
+            })
         };
         match from.dialect {
             // The reader has put what its own file declares in full, so what is left starts with a package or none.
@@ -186,4 +192,8 @@ impl<'a> Index<'a> {
             _ => nearest(name),
         }
     }
+}
+
+fn language(path: &str) -> Option<&'static str> {
+    Some(Language::of(path)?.name)
 }

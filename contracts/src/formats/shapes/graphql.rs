@@ -72,7 +72,7 @@ pub(super) fn read_code(path: &str, text: &str) -> Result<Vec<Content>, ReadErro
             found.map_err(|error| ReadError { line: error.line + count_breaks(&text[..start]), ..error })?
         };
         for hole in string.children().take(DEEPEST) {
-            found.iter_mut().for_each(|shape| shape.bases.push(hole.text().chars().take(DEEPEST).collect()));
+            found.iter_mut().for_each(|shape| shape.bases.push(hole.text().chars().take(LONGEST_NAME).collect()));
         }
         shapes.extend(found);
     }

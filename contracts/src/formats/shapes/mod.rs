@@ -48,11 +48,6 @@ fn unparsed(text: &str, offset: usize) -> ReadError {
     ReadError::at(text, text.floor_char_boundary(offset), "the code does not parse")
 }
 
-/// Where a file says what made it.
-fn header(text: &str) -> &str {
-    &text[..text.floor_char_boundary(600)]
-}
-
 fn is_in_folder(path: &str, names: &str) -> bool {
     path.rsplit('/').skip(1).any(|folder| listed(names, folder))
 }

@@ -8,7 +8,7 @@ use self::walk::{OPERATIONS, Step, Word, word_at};
 use super::spot::{Refers, Spot};
 use crate::api::shapes::{GRAPHQL_FILES, GRAPHQL_ROOTS, arguments_name, pascal_case};
 use crate::syntax::{Form, Node};
-use crate::text::{extension, is_word_char, listed};
+use crate::text::{extension, is_word_char, line_end, listed};
 
 /// What code calls to make a document of a string.
 const TAGS: &str = "gql graphql";
@@ -26,11 +26,16 @@ pub(super) fn judge(spot: &Spot, change: &Change, evidence: &mut Vec<String>) ->
     } else {
         let string = spot.node().filter(|node| node.is(Form::Text))?;
         let whole = string.concatenation();
-        // Most strings can be turned away without a copy.
+        // Most strings can be turned away without a copy, and a long one is not worth one for each hit.
         whole.literal().text().contains('{').then_some(())?;
-        masked = whole.masked();
-        (is_tagged(whole) || schema.is_document(masked.text())).then_some(())?;
-        (masked.text(), spot.range.start.checked_sub(masked.span.start)?)
+        let (document, start) = if whole.literal().range().len() > LONGEST_DEFINITION {
+            (string.word(), string.content().start)
+        } else {
+            masked = whole.masked();
+            (masked.text(), masked.span.start)
+        };
+        (is_tagged(whole) || schema.is_document(document)).then_some(())?;
+        (document, spot.range.start.checked_sub(start)?)
     };
     let (refers, why) = if !schema.states(change) {
         (Refers::No, "it is in a GraphQL document, and the change is not to a GraphQL schema".to_owned())
@@ -71,7 +76,13 @@ struct Schema<'a> {
 impl<'a> Schema<'a> {
     /// Whether a string plainly holds an operation or a fragment.
     fn is_document(&self, text: &str) -> bool {
-        let text = text.trim_start_matches(|character: char| character.is_whitespace() || character == '?');
+        let mut text = text.trim_matches(|character: char| character.is_whitespace() || character == '?');
+        while text.starts_with('#') {
+            text = text[line_end(text, 0)..].trim_start();
+        }
+        if !text.ends_with('}') {
+            return false;
+        }
         let (keyword, rest) = split_word(text);
         let (name, rest) = split_word(rest);
         let selects =

@@ -1,12 +1,17 @@
 //! What languages, frameworks and tools say about a declaration.
 
-use crate::formats::shapes::{header, is_in_folder};
+use crate::formats::shapes::is_in_folder;
 use crate::syntax::{Form, Node, Role};
 use crate::text::{file_name, identifiers, listed};
 
-const GENERATED_FOLDERS: &str = "gen generated __generated__ dist .next";
+const GENERATED_FOLDERS: &str = "gen generated __generated__ dist";
 const GENERATED_NAMES: &str = "gen generated pb pb2 g designer min";
-const GENERATED_MARKS: [&str; 9] = [
+/// A line that starts with one of these ends a file's header.
+const OPENERS: &str = "export class type func def pub public interface const module";
+const LONGEST_HEADER: usize = 1500;
+const GENERATED_MARKS: &[&str] = &[
+    "was generated",
+    "is generated",
     "do not edit",
     "do not modify",
     "@generated",
@@ -28,10 +33,21 @@ const HANDLER_DECORATORS: &str = "get post put patch delete head options route a
 /// Decorators of classes that are read as routes or, in TypeScript, as tables.
 const CONTROLLERS: &str = "Controller RestController ApiController";
 const TABLES: &str = "Entity ViewEntity ChildEntity Table";
-const ORM_MARKS: [&str; 8] =
-    ["__tablename__", "mapped_column(", "Mapped[", "Column(", "table=True", "models.Model", "= models.", "db.Model"];
+const ORM_MARKS: &[&str] = &[
+    "ForeignKey(",
+    "CharField(",
+    "TextField(",
+    "__tablename__",
+    "mapped_column(",
+    "Mapped[",
+    "Column(",
+    "table=True",
+    "models.Model",
+    "= models.",
+    "db.Model",
+];
 /// What comes just before a member's name on the wire.
-const WIRE_MARKS: [&str; 8] = [
+const WIRE_MARKS: &[&str] = &[
     "json:\"",
     "rename = \"",
     "JsonProperty(\"",
@@ -46,11 +62,12 @@ const LONGEST_LEAD: usize = 200;
 
 /// Generated code lags its source, and would repeat each of its changes.
 pub(super) fn is_generated(path: &str, text: &str) -> bool {
-    let is_comment = |line: &&str| line.trim_start().starts_with(['/', '*', '#', '"']);
-    let comments = header(text).lines().filter(is_comment).collect::<String>().to_ascii_lowercase();
+    let is_header = |line: &&str| !line.split(' ').next().is_some_and(|word| OPENERS.split(' ').any(|it| it == word));
+    let lines = text[..text.floor_char_boundary(LONGEST_HEADER)].lines();
+    let header = lines.take_while(is_header).collect::<String>().to_ascii_lowercase();
     is_in_folder(path, GENERATED_FOLDERS)
         || file_name(path).split(['.', '_']).skip(1).any(|part| listed(GENERATED_NAMES, part))
-        || GENERATED_MARKS.iter().any(|mark| comments.contains(mark))
+        || GENERATED_MARKS.iter().any(|mark| header.contains(mark))
 }
 
 /// Whether one of `words` is before a declaration's name, on its line.

@@ -39,6 +39,10 @@ pub(super) fn hollowed(file: &File) -> String {
 
 /// The line that closes the function's body that opens on this one.
 fn block_end(lines: &[Line], at: usize) -> Option<usize> {
+    // The grammar cannot read every macro's arguments.
+    if lines[at].indent == Some(0) && lines[at].text.trim_end().ends_with("!(") {
+        return Some(next_outer(lines, at));
+    }
     let line = lines[at].text.trim().strip_suffix('{')?.trim_end();
     let heading = heading(lines, at)?;
     let declares = |line: &str| identifiers(line).any(|word| listed(DECLARERS, word));

@@ -32,7 +32,8 @@ const NOT_OURS: [&str; 5] =
     ["Illuminate\\Database", "Illuminate\\Foundation", "< ApplicationRecord", "ActiveRecord::", "@flow"];
 /// All the source files below these are watched.
 const WATCHED_FOLDERS: &str = "type types model models entity entities schema schemas routes";
-const NAMESPACES: &str = "namespace_declaration namespace_definition module";
+const OTHER_FOLDERS: &str = "migrations migrate versions templates";
+const NAMESPACES: &str = "file_scoped_namespace_declaration namespace_declaration namespace_definition module";
 /// Every name inside a shape repeats its name, so this also bounds how deep they go.
 const LONGEST_NAME: usize = 160;
 const LONGEST_FILE: usize = 400 * 1024;
@@ -44,7 +45,9 @@ pub(super) fn fits(path: &str, text: &str) -> bool {
     let is_page = extension(path) == "tsx" && is_in_folder(path, "routes");
     SIGNS.iter().any(|(name, signs)| *name == language.name && signs.iter().any(|sign| text.contains(sign)))
         && text.len() <= LONGEST_FILE
-        && !(is_page || is_test(path) || is_generated(path, text) || is_in_folder(path, "migrations migrate versions"))
+        && !(is_page || is_test(path) || is_generated(path, text) || is_in_folder(path, OTHER_FOLDERS))
+        && !path.starts_with('.')
+        && !path.contains("/.")
         && !NOT_OURS.iter().any(|mark| text.contains(mark))
         && text.lines().all(|line| line.len() <= LONGEST_LINE)
 }
@@ -82,7 +85,7 @@ impl<'a> Exports<'a> {
         while let Some(&item) = pending.get(at) {
             at += 1;
             if listed(NAMESPACES, item.kind()) && root.language().name != "typescript" {
-                pending.extend(item.child(Role::Body).into_iter().flat_map(Node::items));
+                pending.extend(item.child(Role::Body).unwrap_or(item).items());
             } else {
                 exports.declare(item);
             }

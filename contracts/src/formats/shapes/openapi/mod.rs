@@ -5,7 +5,7 @@ mod schemas;
 
 use self::document::Value;
 use self::schemas::{Schemas, is_schema};
-use super::{header, is_in_folder, stem};
+use super::{is_in_folder, stem};
 use crate::api::Route;
 use crate::api::shapes::pascal_case;
 use crate::formats::{Content, ReadError};
@@ -13,7 +13,7 @@ use crate::text::{extension, listed};
 
 const METHODS: &str = "get put post delete options head patch trace";
 /// Marks of a specification that is generated from protobuf, and would repeat each of its changes.
-const FROM_PROTOBUF: [&str; 2] = ["protoc-gen-", ".proto\""];
+const FROM_PROTOBUF: [&str; 3] = ["Generated with protoc-gen-", "/protobufAny", "google.protobuf.Any"];
 /// Where the files of a split specification are kept.
 const FOLDERS: &str = "openapi swagger";
 const LONGEST_CHAIN: usize = 8;
@@ -31,7 +31,7 @@ pub(super) fn fits(path: &str, text: &str) -> bool {
     // A template of a deployment tool is not YAML yet.
     let is_template = || text.starts_with("{{") || text.contains("\n{{");
     (is_being_saved || has_version("openapi") || has_version("swagger") || is_fragment())
-        && !FROM_PROTOBUF.iter().any(|mark| header(text).contains(mark))
+        && !FROM_PROTOBUF.iter().any(|mark| text.contains(mark))
         && !is_template()
 }
 
