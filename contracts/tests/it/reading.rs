@@ -4,7 +4,7 @@ use globset::GlobBuilder;
 
 use crate::support::{Files, kinds_of, snapshot};
 
-fn members(files: Files, id: &str) -> Vec<String> {
+pub fn members(files: Files, id: &str) -> Vec<String> {
     let contract: Contract = snapshot(files).surface().contracts[&id.parse().unwrap()].clone();
     let describe = |member: datum_core::Member| {
         let target = member.target.map(|target| format!(" -> {target}")).unwrap_or_default();
@@ -32,6 +32,9 @@ fn a_half_typed_file_is_an_error_with_its_line() {
         ("schema.prisma", "model User {\n  id Int @map(\"i\n}", 2),
         ("schema.prisma", "model User {\n  id Int\n}\nmod", 4),
         ("package.json", "{\n  \"dependencies\": {\n", 3),
+        ("schema.rs", "\ndiesel::table! {\n  users (id) {\n    id ->", 2),
+        ("db/schema.ts", "", 1),
+        ("db/schema.ts", "import { pgTable } from 'drizzle-orm/pg-core';\nexport const a = pgTable('a', {", 2),
         ("package.json", "[]", 1),
         ("DECISIONS.md", "- one\n```\n- two\n", 2),
     ] {
@@ -107,6 +110,11 @@ fn the_default_globs_find_contracts_anywhere() {
         "api/db/Migrate/2_x/UP.SQL",
         "db/structure.sql",
         "a/b.prisma",
+        "internal/database/migrations.go",
+        "src/db/schema.ts",
+        "src/users/user.entity.ts",
+        "src/schema.rs",
+        "database/migrations/2026_01_01_000000_create_users.php",
         "web/package.json",
         "docs/decisions.md",
     ] {

@@ -9,6 +9,8 @@ use crate::syntax::{Form, Node, Role};
 use crate::text::listed;
 
 const RELATIONS: &str = "ManyToOne OneToOne OneToMany ManyToMany TreeParent TreeChildren";
+/// So that stating the type which a property implied is no change.
+const SYNONYMS: &[(&str, &str)] = &[("number", "int"), ("integer", "int"), ("string", "varchar"), ("bool", "boolean")];
 const DEEPEST_ANCESTRY: usize = 8;
 
 pub(super) fn fits(_path: &str, text: &str) -> bool {
@@ -59,10 +61,12 @@ fn column(table: &str, field: Node) -> Option<Defined> {
     let stated = mark.option("type").and_then(string).or_else(|| string_argument(mark, 0));
     // Without a stated type the property's own decides.
     let written = field.annotation().map(|kind| if kind.is(Form::Union) { kind.first().unwrap_or(kind) } else { kind });
+    let kind = stated.or(written.map(Node::word)).unwrap_or("any");
+    let kind = SYNONYMS.iter().find(|(synonym, _)| *synonym == kind).map_or(kind, |(_, usual)| usual);
     let size = ["length", "precision", "scale"].iter().filter_map(|key| mark.option(key));
     let column = Column {
         name: mark.option("name").and_then(string).unwrap_or(name).to_owned(),
-        kind: Some(sized(stated.or(written.map(Node::word)).unwrap_or("any"), size)),
+        kind: Some(sized(kind, size)),
         required: flag(mark, "nullable") != Some(true) && mark.called() != Some("DeleteDateColumn"),
         is_unique: is_key || flag(mark, "unique") == Some(true),
         default: mark.option("default").map(|value| value.word().to_owned()),

@@ -16,7 +16,7 @@ const INERT_OBJECTS: &str = "index trigger function procedure aggregate operator
 const OBJECT_ADJECTIVES: &str = "or replace unique fulltext spatial constraint clustered nonclustered temp temporary";
 /// Clauses of `ALTER TABLE` that leave its name and its columns alone.
 const INERT_CLAUSES: &str = "enable disable force no owner validate replica cluster attach detach reset engine \
-    algorithm lock convert default character charset collate comment auto_increment row_format";
+    algorithm lock convert default character charset collate comment auto_increment row_format materialize update delete";
 
 /// The SQL statements of a file that run on the way up.
 #[derive(Debug, Default)]
