@@ -2,62 +2,84 @@
 
 use std::collections::HashMap;
 
+use super::classes::inheriting;
 use super::values::{
     choices, declaration, is_deprecated, resolved, returned, sized, snake_case, string, string_argument,
 };
 use crate::formats::Content;
 use crate::formats::sql::enums::{self, Defined};
 use crate::names::qualified;
-use crate::schema::{Column, Table};
+use crate::schema::{Column, Nature, Table};
 use crate::syntax::{Form, Node, Role};
 use crate::text::listed;
 
 const TYPES: &str = "text varchar char tinytext mediumtext longtext int integer tinyint smallint mediumint bigint serial \
     smallserial bigserial boolean real float double doublePrecision decimal numeric json jsonb uuid date time datetime \
     timestamp interval year blob binary varbinary bytea inet cidr macaddr point line geometry vector halfvec bit";
-/// These bound the spreads that one file opens, and the helpers that one column passes through.
-const MOST_ENTRIES: usize = 50_000;
+/// Bounds the chain of functions that one column passes through.
 const MOST_HELPERS: usize = 4;
 
+const MARKS: &[&str] = &["-core", "Table", ".table(", "relations("];
+
 pub(super) fn fits(_path: &str, text: &str) -> bool {
-    text.contains("drizzle-orm")
-        && ["Table", ".table(", "Enum(", ".enum(", "relations("].iter().any(|mark| text.contains(mark))
+    text.contains("drizzle-orm") && MARKS.iter().any(|mark| text.contains(mark))
 }
 
 pub(super) fn read(root: Node) -> Vec<Content> {
-    let (mut tables, mut relations, mut budget) = (Vec::new(), HashMap::<_, Vec<_>>::new(), MOST_ENTRIES);
-    for constant in root.items().into_iter().filter(|item| item.is(Form::Let)) {
-        let Some(value) = constant.child(Role::Value).map(resolved).filter(|value| constant.contains(*value)) else {
-            continue;
-        };
-        let Some(call) =
-            value.chain().filter(|link| link.is(Form::Call)).find(|call| call.arguments().nth(1).is_some())
-        else {
-            continue;
-        };
-        let mut arguments = call.arguments();
-        let (Some(method), Some(first), Some(second)) = (call.called(), arguments.next(), arguments.next()) else {
-            continue;
-        };
-        let (model, body) = (constant.name().map(str::to_owned), resolved(returned(second)));
-        if method == "relations" {
-            relations.entry(first.word()).or_default().extend(body.children().filter_map(relation));
-        } else if let Some(name) = string(first).map(|name| full_name(call, name)) {
-            if listed("pgEnum enum", method) {
-                tables.push(Table { model, ..enums::named(&name, choices(second)) });
-            } else if (method.to_lowercase().ends_with("table") || method == "withRLS") && body.is(Form::Map) {
-                let (entries, is_partial) = entries(body, &mut budget);
-                let (mut columns, inline) = Defined::split(entries.into_iter().filter_map(|it| column(&name, it)));
-                arguments.for_each(|extras| link_foreign_keys(extras, &mut columns));
-                tables.push(Table { model, columns, is_partial, ..Table::named(&name) });
-                tables.extend(inline);
-            }
+    vec![Content::Models(root.items().into_iter().filter_map(declared).flatten().collect())]
+}
+
+/// Shared columns and relations are read as bases of their tables, so that they can be in any file.
+fn declared(item: Node) -> Option<Vec<Table>> {
+    let model = item.name().filter(|_| matches!(item.form(), Form::Let | Form::Function))?;
+    let value = resolved(returned(item.child(Role::Value).unwrap_or(item)));
+    if !item.contains(value) {
+        return None;
+    }
+    if value.is(Form::Map) {
+        return Some(table(&snake_case(model), model, value, Nature::Abstract));
+    }
+    let call = value.chain().filter(|link| link.is(Form::Call)).find(|call| call.arguments().nth(1).is_some())?;
+    let (first, second) = (call.arguments().next()?, call.arguments().nth(1)?);
+    let body = resolved(returned(second));
+    if call.called() == Some("relations") {
+        let (model, columns) = (Some(relations_of(first.word())), body.children().filter_map(relation).collect());
+        return Some(vec![inheriting(Table { model, columns, ..Table::default() }, Nature::Abstract, None)]);
+    }
+    let name = full_name(call, string(first)?);
+    if listed("pgEnum enum", call.called()?) {
+        return Some(vec![Table { model: Some(model.to_owned()), ..enums::named(&name, choices(second)) }]);
+    }
+    let mut tables = (makes_table(call) && body.is(Form::Map)).then(|| table(&name, model, body, Nature::Table))?;
+    call.arguments().skip(2).take(1).for_each(|extras| link_foreign_keys(extras, &mut tables[0].columns));
+    Some(tables)
+}
+
+/// The table, then the enums of its columns.
+fn table(name: &str, model: &str, object: Node, nature: Nature) -> Vec<Table> {
+    let (mut defined, mut unread, mut bases) = (Vec::new(), Vec::new(), Vec::new());
+    for entry in object.children() {
+        match (entry.first().filter(|_| entry.is(Form::Spread)), column(name, entry)) {
+            (Some(shared), _) => bases.push(shared.called().unwrap_or(shared.word()).to_owned()),
+            (None, Some(column)) => defined.push(column),
+            (None, None) => unread.extend(entry.name().map(str::to_owned)),
         }
     }
-    for table in &mut tables {
-        table.columns.extend(table.model.as_deref().and_then(|model| relations.remove(model)).into_iter().flatten());
-    }
-    vec![Content::Models(tables)]
+    bases.extend((nature == Nature::Table).then(|| relations_of(model)));
+    let (columns, inline) = Defined::split(defined);
+    let table = Table { model: Some(model.to_owned()), columns, unread, ..Table::named(name) };
+    std::iter::once(inheriting(table, nature, bases)).chain(inline).collect()
+}
+
+fn relations_of(model: &str) -> String {
+    format!("relations({model})")
+}
+
+fn makes_table(call: Node) -> bool {
+    call.callee().is_some_and(|(_, name)| {
+        let is_created = resolved(name).called().is_some_and(|maker| maker.ends_with("TableCreator"));
+        is_created || name.word() == "withRLS" || name.word().to_lowercase().ends_with("table")
+    })
 }
 
 /// With the schema of `pgSchema("auth").table`, or the prefix of `pgTableCreator((name) => `app_${name}`)`.
@@ -70,26 +92,6 @@ fn full_name(call: Node, name: &str) -> String {
         (Some(_), Some(hole)) => template.map_or("", Node::word).replace(hole.text(), name),
         _ => name.to_owned(),
     }
-}
-
-/// An object's entries with its spreads opened, and whether one of them could not be.
-fn entries<'t>(object: Node<'t>, budget: &mut usize) -> (Vec<Node<'t>>, bool) {
-    let (mut entries, mut is_partial, mut open) = (Vec::new(), false, vec![object.children()]);
-    while let Some(around) = open.last_mut() {
-        let Some(left) = budget.checked_sub(1) else { return (entries, true) };
-        *budget = left;
-        match around.next() {
-            Some(entry) if entry.is(Form::Spread) => {
-                let shared = entry.first().map(resolved).map(|it| helper(it).map_or(it, returned));
-                let shared = shared.map(resolved).filter(|shared| shared.is(Form::Map) && open.len() <= MOST_HELPERS);
-                is_partial |= shared.is_none();
-                open.extend(shared.map(Node::children));
-            }
-            Some(entry) => entries.push(entry),
-            None => drop(open.pop()),
-        }
-    }
-    (entries, is_partial)
 }
 
 /// The function of this file that a call runs.
@@ -114,6 +116,10 @@ fn column(table: &str, entry: Node) -> Option<Defined> {
     let (builder, kind) = calls.last().and_then(|call| Some((*call, call.called()?))).unwrap_or((entry, ""));
     let is_enum = kind.to_lowercase().ends_with("enum")
         || builder.callee().is_some_and(|(_, it)| resolved(it).called() == Some("pgEnum"));
+    // A function from another file may choose any name.
+    if name.is_none() && !is_enum && !listed(TYPES, kind) {
+        return None;
+    }
     let size = ["length", "precision", "scale"].iter().filter_map(|key| builder.option(key));
     let list = if find("array").is_some() { "[]" } else { "" };
     let referenced = find("references").and_then(|call| owner(returned(call.arguments().next()?)));

@@ -1,7 +1,9 @@
 //! Schemas and migrations of ORMs.
 
+mod classes;
 mod diesel;
 mod drizzle;
+mod eloquent;
 mod migration;
 mod prisma;
 mod typeorm;
@@ -30,6 +32,7 @@ pub(super) const FAMILY: Family = Family {
     ],
     formats: &[
         Format { files: "prisma", fits: always, reader: Reader::Text(prisma::read) },
+        Format { files: "php", fits: eloquent::fits, reader: Reader::Code(eloquent::read) },
         Format { files: "rs", fits: diesel::fits, reader: Reader::Text(diesel::read) },
         Format { files: SCRIPTS, fits: drizzle::fits, reader: Reader::Code(drizzle::read) },
         Format { files: SCRIPTS, fits: typeorm::fits, reader: Reader::Code(typeorm::read) },

@@ -1,36 +1,39 @@
 //! TypeORM entities, under its default naming.
 
-use super::values::{choices, flag, is_deprecated, resolved, returned, sized, snake_case, string, string_argument};
+use super::classes::inheriting;
+use super::values::{choices, flag, is_deprecated, returned, sized, snake_case, string, string_argument};
 use crate::formats::Content;
 use crate::formats::sql::enums::{self, Defined};
 use crate::names::qualified;
-use crate::schema::{Column, Table};
+use crate::schema::{Column, Nature, Table};
 use crate::syntax::{Form, Node, Role};
 use crate::text::listed;
 
 const RELATIONS: &str = "ManyToOne OneToOne OneToMany ManyToMany TreeParent TreeChildren";
 /// So that stating the type which a property implied is no change.
 const SYNONYMS: &[(&str, &str)] = &[("number", "int"), ("integer", "int"), ("string", "varchar"), ("bool", "boolean")];
-const DEEPEST_ANCESTRY: usize = 8;
 
 pub(super) fn fits(_path: &str, text: &str) -> bool {
-    text.contains("typeorm") && text.contains("Entity(")
+    text.contains("typeorm") && (text.contains("Entity(") || text.contains("Column("))
 }
 
 pub(super) fn read(root: Node) -> Vec<Content> {
     vec![Content::Models(root.items().into_iter().filter_map(entity).flatten().collect())]
 }
 
-/// Its table, then the enums of its columns.
+/// Its table or the columns that it hands down, then the enums of those columns.
 fn entity(class: Node) -> Option<Vec<Table>> {
-    let (model, mark) = (class.name()?, decorator(class, |name| listed("Entity ViewEntity", name))?);
-    let given = mark.option("name").and_then(string).or_else(|| string_argument(mark, 0));
-    let name = given.map_or_else(|| snake_case(model), str::to_owned);
-    let name = qualified(mark.option("schema").and_then(string), &name);
-    let lineage: Vec<_> = std::iter::successors(Some(class), |class| parent(*class)).take(DEEPEST_ANCESTRY).collect();
-    let is_partial = lineage.last().is_some_and(|first| !first.is(Form::Class) && first.word() != "BaseEntity");
-    let fields: Vec<_> =
-        lineage.iter().rev().filter_map(|class| class.child(Role::Body)).flat_map(Node::items).collect();
+    let model = class.name().filter(|_| class.is(Form::Class))?;
+    let mark = decorator(class, |name| listed("Entity ViewEntity ChildEntity", name));
+    let nature = match mark.and_then(Node::called) {
+        None => Nature::Abstract,
+        Some("ChildEntity") => Nature::Proxy,
+        Some(_) => Nature::Table,
+    };
+    let option = |key| mark?.option(key).and_then(string);
+    let given = option("name").or_else(|| string_argument(mark.filter(|_| nature == Nature::Table)?, 0));
+    let name = qualified(option("schema"), &given.map_or_else(|| snake_case(model), str::to_owned));
+    let fields = class.child(Role::Body)?.items();
     let (mut columns, inline) = Defined::split(fields.iter().filter_map(|field| column(&name, *field)));
     for key in fields.iter().filter_map(|field| foreign_key(*field)) {
         match columns.iter_mut().find(|column| column.name == key.name && column.kind.is_some()) {
@@ -38,12 +41,10 @@ fn entity(class: Node) -> Option<Vec<Table>> {
             None => columns.push(key),
         }
     }
-    let table = Table { model: Some(model.to_owned()), columns, is_partial, ..Table::named(&name) };
-    Some(std::iter::once(table).chain(inline).collect())
-}
-
-fn parent(class: Node) -> Option<Node> {
-    class.bases().find(|base| base.parent().is_some_and(|clause| clause.kind() == "extends_clause")).map(resolved)
+    let is_extended = |base: &Node| base.parent().is_some_and(|clause| clause.kind() == "extends_clause");
+    let parent = class.bases().filter(is_extended).map(|base| base.called().unwrap_or(base.word()).to_owned());
+    let table = Table { model: Some(model.to_owned()), columns, ..Table::named(&name) };
+    Some(std::iter::once(inheriting(table, nature, parent.take(1))).chain(inline).collect())
 }
 
 fn decorator(declaration: Node, is_wanted: impl Fn(&str) -> bool) -> Option<Node> {

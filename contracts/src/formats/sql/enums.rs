@@ -34,7 +34,8 @@ impl Defined {
             target.map(|target| Action::Link { column: name.clone(), target }),
             is_deprecated.then_some(Action::Deprecate { column: name }),
         ];
-        steps_on(table, actions.into_iter().flatten()).into_iter().chain(self.values.map(creation)).collect()
+        let values = self.values.map(|values| statement(values, false));
+        steps_on(table, actions.into_iter().flatten()).into_iter().chain(values).collect()
     }
 
     pub fn replacing(self, table: &str, from: String) -> Vec<Step> {
@@ -64,8 +65,13 @@ pub(in crate::formats) fn inline(
     Defined { column, values: Some(values) }
 }
 
-pub(in crate::formats) fn creation(Table { name, columns, is_partial, .. }: Table) -> Step {
-    Step { table: name, action: Action::CreateTable { columns, if_missing: false, is_partial, is_temporary: false } }
+/// It leaves alone a table that happens to have the same name.
+pub(in crate::formats) fn creation(values: Table) -> Step {
+    statement(values, true)
+}
+
+fn statement(Table { name, columns, is_partial, .. }: Table, if_missing: bool) -> Step {
+    Step { table: name, action: Action::CreateTable { columns, if_missing, is_partial, is_temporary: false } }
 }
 
 /// The values between the parentheses of `ENUM (...)`.

@@ -119,7 +119,8 @@ pub(super) fn alteration(table: &str, part: &[Token]) -> Option<Vec<Step>> {
         return Some(Vec::new());
     }
     if verb.is("rename") && !is_column && (cursor.eat("to as") || !rest.iter().any(|token| token.is("to"))) {
-        return Some(steps_on(table, [Action::RenameTable(cursor.table()?)]));
+        let to = cursor.table().filter(|_| cursor.0.is_empty() || cursor.is_at("on"))?;
+        return Some(steps_on(table, [Action::RenameTable(to)]));
     }
     cursor.skip("if exists");
     if verb.is("modify") {

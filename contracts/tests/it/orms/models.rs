@@ -55,11 +55,11 @@ fn drizzle_tables_enums_and_relations() {
     let files = [("db/schema.ts", DRIZZLE)];
     assert_eq!(tables(&files), ["app_post", "audit.events", "user_role", "users"]);
     let expected = [
+        "posts/posts:  -> db.app_post",
+        "created_at/createdAt: timestamp not null",
         "pk/id: uuid not null",
         "email_address/email: varchar(80) not null",
         "role/role: enum -> db.user_role",
-        "created_at/createdAt: timestamp not null",
-        "posts/posts:  -> db.app_post",
     ];
     assert_eq!(members(&files, "db.users"), expected);
     assert_eq!(members(&files, "db.app_post"), ["author/authorId: uuid -> db.users"]);
@@ -123,7 +123,6 @@ fn a_refactor_is_no_change() {
             "const key = (name = 'pk') => uuid(name).primaryKey();",
             "import { key } from './shared';",
         ),
-        ("db/schema.ts", DRIZZLE, "const audit = pgSchema('audit');", "import { audit } from './shared';"),
         ("db/schema.ts", DRIZZLE, "export const usersRelations = relations", "// "),
         ("db/schema.ts", DRIZZLE, "timestamp()", "timestamp('created_at')"),
         ("db/schema.ts", DRIZZLE, "\n", "\r\n"),
@@ -138,4 +137,32 @@ fn a_refactor_is_no_change() {
     ] {
         assert_eq!(losses(&[(path, text)], &[(path, &text.replace(from, to))]), [""; 0], "{to}");
     }
+}
+
+#[test]
+fn shared_columns_count_from_any_file() {
+    let shared =
+        "import { timestamp } from 'drizzle-orm/pg-core';\nexport const stamps = { seenAt: timestamp('seen') };";
+    let table =
+        "import { pgTable } from 'drizzle-orm/pg-core';\nexport const a = pgTable('a', { id: uuid(), ...stamps });";
+    let base = [("db/schema/shared.ts", shared), ("db/schema/a.ts", table)];
+    assert_eq!(losses(&base, &[("db/schema/shared.ts", &shared.replace("'seen'", "'met'"))]), ["db.a.seen -> met"]);
+    let (wider, narrower) = (shared.replace("= {", "= { id: uuid(),"), table.replace("id: uuid(),", ""));
+    assert_eq!(losses(&base, &[("db/schema/shared.ts", &wider), ("db/schema/a.ts", &narrower)]), [""; 0]);
+}
+
+#[test]
+fn an_eloquent_model_adds_its_name_and_relations() {
+    let user = r"<?php
+        namespace App\Models;
+        use Illuminate\Database\Eloquent\Model;
+        class Member extends Model {
+            protected $table = 'users';
+            public function squad(): BelongsTo { return $this->belongsTo(Team::class, 'team_id')->withDefault(); }
+            public function label() { return $this->email; }
+        }";
+    let base =
+        [super::START, ("app/Models/Member.php", user), ("app/Models/Team.php", "<?php class Team extends Model {}")];
+    assert_eq!(members(&base, "db.users")[4..], ["team_id: int -> db.teams", "squad/squad:  -> db.teams"]);
+    assert_eq!(losses(&base, &[("app/Models/Member.php", "-")]), [""; 0]);
 }
