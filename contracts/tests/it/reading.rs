@@ -120,7 +120,7 @@ fn the_default_globs_find_contracts_anywhere() {
     ] {
         assert!(is_watched(path), "{path}");
     }
-    for path in ["reports/weekly.sql", "migrations/README.md", "package-lock.json", "src/main.ts"] {
+    for path in ["reports/weekly.sql", "migrations/README.md", "package-lock.json", "src/format.ts"] {
         assert!(!is_watched(path), "{path}");
     }
 }
