@@ -20,7 +20,9 @@ struct State<'a> {
 impl<'a> State<'a> {
     fn of(all: &'a [Stated]) -> Self {
         let (mut by_outline, mut seen) = (HashMap::<_, Vec<_>>::new(), HashSet::new());
-        for it in all.iter().filter(|it| seen.insert((&it.source, &it.route.method, &it.outline))) {
+        for it in
+            all.iter().filter(|it| seen.insert((&it.source, &it.route.method, &it.outline, handler_of_computed(it))))
+        {
             by_outline.entry(it.outline.as_str()).or_default().push(it);
         }
         Self { all, by_outline, sources: all.iter().map(|it| it.source.as_str()).collect() }
@@ -32,7 +34,8 @@ impl<'a> State<'a> {
     }
 
     fn in_same_file(&self, it: &Stated) -> Option<&'a Stated> {
-        let own = self.like(it).filter(|own| own.source == it.source);
+        let own =
+            self.like(it).filter(|own| own.source == it.source && handler_of_computed(own) == handler_of_computed(it));
         own.max_by_key(|own| own.route.method == it.route.method)
     }
 
@@ -55,6 +58,11 @@ impl<'a> State<'a> {
 struct Loose<'a> {
     it: &'a Stated,
     after: &'a str,
+}
+
+/// Only their handlers tell routes with computed paths apart.
+fn handler_of_computed(it: &Stated) -> Option<&String> {
+    it.route.handler.as_ref().filter(|_| it.outline.is_empty())
 }
 
 fn share_method(one: &Stated, other: &Stated) -> bool {
@@ -85,8 +93,9 @@ pub(super) fn changes(before: &[Stated], after: &[Stated]) -> Vec<Change> {
         }
     }
     gone.retain(|Loose { it, .. }| {
-        let lags =
-            |now: &Stated| new.sources.contains(&*it.source) && old.in_same_file(now).is_some() && are_twins(it, now);
+        // Deleting a copy of a specification drops nothing, and code may have gone where it is not watched.
+        let is_dropped = new.sources.contains(&*it.source) || it.is_rooted && !it.is_specified();
+        let lags = |now: &Stated| is_dropped && old.in_same_file(now).is_some() && are_twins(it, now);
         it.outline.is_empty() || new.like(it).all(lags)
     });
     came.retain(|Loose { it, .. }| it.outline.is_empty() || old.like(it).next().is_none());

@@ -37,7 +37,8 @@ pub(crate) fn binding<'t>(at: Node<'t>, name: &str) -> Option<Node<'t>> {
         let is_set = |range: &Range<usize>| {
             let rest = file.text[range.end..].trim_start_matches(' ');
             rest.starts_with('=') && !rest.starts_with("==")
-                || rest.starts_with(": ") && file.line_at(range.end).contains(" = ")
+                || rest.starts_with(": ")
+                    && rest.bytes().take(80).take_while(|&byte| byte != b'\n').any(|byte| byte == b'=')
         };
         let head = occurrences(file, name, 0..file.text.floor_char_boundary(HEAD_BYTES));
         head.filter(is_set).take(2).filter_map(|range| declaration(file.node_at(&range)?)).find(is_visible)
@@ -57,13 +58,18 @@ fn declaration(name: Node) -> Option<Node> {
     }
 }
 
-/// What a variable, or a field of `this`, was given.
+/// What a variable, a field of `this` or an entry of a literal was given.
 pub(crate) fn value_of(node: Node) -> Option<Node> {
     let is_own = |object: Node| object.is(Form::This) || listed(node.language().selves, object.text());
     match node.form() {
         Form::Name | Form::Shorthand => given(binding(node, node.text())?),
         Form::Member if node.child(Role::Object).is_some_and(is_own) => {
             given(binding(node, node.word()).filter(|declared| !declared.is(Form::Let))?)
+        }
+        Form::Member => {
+            let table = value_of(node.child(Role::Object).filter(|object| object.is(Form::Name))?)?;
+            let table = if table.is(Form::Cast) { table.child(Role::Value)? } else { table };
+            table.option(node.word()).filter(|_| table.is(Form::Map))
         }
         _ => None,
     }
@@ -89,6 +95,8 @@ pub(crate) fn occurrences<'a>(
 #[derive(Default)]
 pub(crate) struct Spelled {
     pub text: String,
+    /// The code that computes its start, if that is computed.
+    pub start: Option<String>,
     /// The offsets in `text` of the parts of the file that it was copied from.
     copies: Vec<(usize, Range<usize>)>,
     nodes: usize,
@@ -119,6 +127,9 @@ impl Spelled {
                 && (["'?", "\"?", "`?"].iter().any(|mark| code.contains(mark))
                     || words(code).last().is_some_and(|word| listed(QUERY_WORDS, word)))
         };
+        if self.text.is_empty() {
+            self.start = Some(code[..code.floor_char_boundary(LONGEST_TEXT)].to_owned());
+        }
         let follows_word = self.text.ends_with(char::is_alphanumeric);
         self.text.push(if follows_word && is_query() { '?' } else { HOLE });
     }
@@ -160,6 +171,7 @@ impl Spelled {
             let format = own.or_else(|| (!arguments.is_empty()).then(|| arguments.remove(0)))?;
             return self.add_format(format, arguments);
         }
+        let is_wrapper = words(name.word()).iter().any(|word| listed("url uri base endpoint route", word));
         match arguments[..] {
             [path, base] if name.word() == "URL" => [base, path].into_iter().for_each(|part| self.add(part)),
             [] if listed(CONVERSIONS, name.word()) => self.add(receiver?),
@@ -172,12 +184,14 @@ impl Spelled {
                 }
             }
             // A project's own `apiUrl('/users')` puts a base before its argument.
-            [only] if words(name.word()).iter().any(|word| listed("url uri base endpoint", word)) => {
-                only.masked().text().trim_start().starts_with('/').then_some(())?;
-                self.text.push(HOLE);
+            [only] if is_wrapper && only.masked().text().trim_start().starts_with('/') => {
+                self.add_hole("url");
                 self.add(only);
             }
-            _ => return None,
+            _ => {
+                let function = value_of(call.child(Role::Callee)?).filter(|it| it.is(Form::Function))?;
+                self.add(function.child(Role::Body)?);
+            }
         }
         Some(())
     }

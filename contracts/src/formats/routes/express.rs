@@ -14,6 +14,7 @@ use crate::text::listed;
 const ROUTER_NAMES: &str = "app router routes route server fastify";
 /// What clients are called too.
 const SHARED_NAMES: &str = "api instance r";
+const MOST_ROWS: usize = 100;
 const CALLS: [&str; 9] = [".get", ".post", ".put", ".patch", ".delete", ".all(", ".route(", ".use(", ".register("];
 
 pub(super) fn fits(path: &str, text: &str) -> bool {
@@ -60,6 +61,15 @@ fn declared<'t>(routers: &mut Routers<'t>, call: Node<'t>, name: &str) -> Option
         None if name == "register" => {
             Some(vec![place.mount(&call.option("prefix").map(path_of).unwrap_or_default(), routers.mounted(first)?)])
         }
+        None if first.is(Form::Member) && last.is(Form::Member) && call.ancestry().take(8).any(is_loop) => {
+            // `for (const it of table) router.use(it.path, it.router)`.
+            let keys = first.namesakes(first.word()).take(MOST_ROWS);
+            let rows = keys.filter_map(|key| key.parent()?.parent()).filter(|row| row.is(Form::Map));
+            let mount = |row: Node<'t>| {
+                Some(place.mount(&path_of(row.option(first.word())?), routers.mounted(row.option(last.word())?)?))
+            };
+            Some(rows.filter_map(mount).collect())
+        }
         None => {
             let has_prefix = arguments.len() > 1 && !matches!(first.form(), Form::Call | Form::Function);
             let prefixes =
@@ -69,6 +79,10 @@ fn declared<'t>(routers: &mut Routers<'t>, call: Node<'t>, name: &str) -> Option
             Some(prefixes.iter().flat_map(|prefix| mounts.iter().map(|it| place.mount(prefix, it.clone()))).collect())
         }
     }
+}
+
+fn is_loop(node: Node) -> bool {
+    node.is(Form::Loop) || node.called() == Some("forEach")
 }
 
 fn is_router_name(name: &str) -> bool {

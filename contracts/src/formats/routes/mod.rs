@@ -12,12 +12,12 @@ mod routers;
 
 use datum_core::ContractKind;
 
-use super::{Content, Family, Format, Reader};
+use super::{Content, Family, Format, ReadError, Reader};
 use crate::api::Route;
 use crate::api::routes::paths::braced;
 use crate::api::routes::values::Spelled;
 use crate::syntax::{Form, Node};
-use crate::text::listed;
+use crate::text::{file_name, listed};
 
 const SCRIPTS: &str = "ts mts cts js mjs cjs";
 /// Bounds the time that one file can take.
@@ -38,6 +38,7 @@ pub(super) const FAMILY: Family = Family {
         "**/api.py",
     ],
     formats: &[
+        Format { files: "ts js py go rs rb php", fits: is_emptied, reader: Reader::Text(refuse_empty) },
         Format { files: SCRIPTS, fits: express::fits, reader: Reader::Code(express::read) },
         Format { files: "ts", fits: nest::fits, reader: Reader::Code(nest::read) },
         Format { files: "ts tsx js jsx mjs", fits: next::fits_handlers, reader: Reader::Code(next::read_handlers) },
@@ -49,6 +50,15 @@ pub(super) const FAMILY: Family = Family {
         Format { files: "php", fits: laravel::fits, reader: Reader::Code(laravel::read) },
     ],
 };
+
+fn is_emptied(path: &str, text: &str) -> bool {
+    let is_for_routes = || file_name(path).split('.').any(|part| listed("route routes router controller", part));
+    text.trim().is_empty() && (is_for_routes() || path.contains("pages/api/"))
+}
+
+fn refuse_empty(_path: &str, text: &str) -> Result<Vec<Content>, ReadError> {
+    ReadError::unless_filled(text).map(|()| Vec::new())
+}
 
 /// Whether a file has one of these marks, and is no test, whose routes would be its own.
 fn has_any(path: &str, text: &str, marks: &[&str]) -> bool {

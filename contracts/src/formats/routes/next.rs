@@ -36,11 +36,10 @@ pub(super) fn read_handlers(root: Node) -> Vec<Content> {
 
 pub(super) fn fits_page(path: &str, text: &str) -> bool {
     let exports = ["export default", "module.exports", "default }", "as default", "{ default"];
-    page_path(path).is_some() && (text.trim().is_empty() || exports.iter().any(|mark| text.contains(mark)))
+    page_path(path).is_some() && exports.iter().any(|mark| text.contains(mark))
 }
 
 pub(super) fn read_page(path: &str, text: &str) -> Result<Vec<Content>, ReadError> {
-    ReadError::unless_filled(text)?;
     Ok(content(page_path(path).map(|path| route(ANY.to_owned(), &path, text)).into_iter().collect()))
 }
 

@@ -16,7 +16,11 @@ const KEEPER_WORDS: &str = "api endpoint endpoints";
 
 /// The expressions around a node, up to its statement.
 fn expressions(node: Node) -> impl Iterator<Item = Node> {
-    let is_inside = |outer: &Node| !matches!(outer.form(), Form::Block | Form::Function | Form::Shape | Form::Tag);
+    // A function of one expression is as good as that expression.
+    let is_inside = |outer: &Node| match outer.form() {
+        Form::Function => outer.child(Role::Body).is_some_and(|body| !body.is(Form::Block)),
+        form => !matches!(form, Form::Block | Form::Shape | Form::Tag),
+    };
     node.ancestry().skip(1).take(DEEPEST).take_while(is_inside)
 }
 
@@ -37,7 +41,10 @@ pub(super) fn calls_given(node: Node) -> Vec<Node> {
         let (file, start) = (node.file(), declared.range().end);
         let scope =
             declared.ancestry().find(|outer| outer.is(Form::Function)).map_or(file.text.len(), |it| it.range().end);
-        let word = if name.is(Form::Name) { name.text() } else { name.word() };
+        // An entry of a table of URLs is read by its key.
+        let entry = expressions(read).find(|outer| outer.is(Form::Pair) && declared.contains(*outer));
+        let entry = entry.filter(|_| declared.child(Role::Value).is_some_and(|value| !value.is(Form::Call)));
+        let word = entry.and_then(Node::name).unwrap_or(if name.is(Form::Name) { name.text() } else { name.word() });
         let later = occurrences(file, word, start..scope.min(start + REACH_BYTES).max(start));
         let room = MOST_READS.saturating_sub(reads.len());
         reads.extend(later.take(room).filter_map(|range| file.node_at(&range)).filter(|it| *it != name));

@@ -7,9 +7,9 @@ mod url;
 use datum_core::{Change, ChangeKind, Contract, ContractId, ContractKind, Name, Surface};
 
 use self::request::Request;
-use self::url::{Fit, Url, foreign_host, path_end};
+use self::url::{Base, Fit, Url, foreign_host, path_end};
 use super::spot::{Refers, Spot};
-use crate::api::routes::values::{HOLE, Spelled};
+use crate::api::routes::values::{HOLE, Spelled, binding, occurrences};
 use crate::api::routes::{ANY, is_route, paths};
 use crate::syntax::{Form, Node, Role};
 use crate::text::{extension, line_end, line_start, listed};
@@ -20,6 +20,10 @@ const OTHER_CODE: &str = "astro bash c cc clj coffee cpp cr dart elm erl ex exs 
 const COMMENT_MARKS: [&str; 6] = ["//", "#", "*", "/*", "--", "<!--"];
 /// How far from a hit its URL is looked for where there is no grammar.
 const URL_BYTES: usize = 200;
+
+/// How far from a helper's name a method of that name is looked for.
+const NEAR_BYTES: usize = 32 * 1024;
+const URL_TAKERS: &str = "redirect_to assert_redirected_to link_to button_to form_with visit get post put patch delete";
 
 /// A verdict with its reason.
 type Finding = (Refers, String);
@@ -55,7 +59,7 @@ pub(super) fn requested<'s>(call: Node, surface: &'s Surface) -> Option<&'s Cont
     routes(surface).next()?;
     let request =
         Request::of(call).filter(|request| request.refers == Refers::Yes && foreign_base(request).is_none())?;
-    let url = Url::parse(&request.url.text, request.has_base)?;
+    let url = Url::parse(&request.url.text, request.base)?;
     let offered = routes(surface).filter(|route| takes(&route.name, request.method.as_deref()));
     let fits: Vec<_> = offered.filter_map(|route| Some((url.fit(&route.name, &route.source)?, route))).collect();
     let best = fits.iter().map(|(fit, _)| *fit).max().filter(|fit| fit.refers == Refers::Yes)?;
@@ -121,21 +125,29 @@ fn judge_helper(spot: &Spot, change: &Change, stem: &str) -> Finding {
         let owner = node.parent().filter(|_| node.role() == Role::Name).and_then(|parent| parent.child(Role::Object));
         node.is(Form::Name) && node.language().name == "ruby" && owner.is_none_or(|it| it.text().ends_with("helpers"))
     };
-    let is_own = || [format!("def {word}"), format!("{word} = ")].iter().any(|it| spot.text.contains(it));
-    if !spot.node().is_some_and(is_bare_call) || is_own() {
+    let is_own = |node: Node| {
+        let near = spot.range.start.saturating_sub(NEAR_BYTES)..spot.text.len().min(spot.range.end + NEAR_BYTES);
+        let mut namesakes = occurrences(node.file(), word, near);
+        binding(node, word).is_some()
+            || namesakes.any(|it| spot.text[..it.start].ends_with("def ") || spot.text[it.end..].starts_with(" = "))
+    };
+    let Some(node) = spot.node().filter(|&node| is_bare_call(node) && !is_own(node)) else {
         return no("it is no call of a route's helper");
-    }
+    };
+    let is_followed = node.ancestry().take(5).filter_map(Node::called).any(|name| listed(URL_TAKERS, name));
     match rivals(spot, change).find(|rival| helpers(rival.name).any(|own| own == stem)) {
         Some(rival) => no(format!("`{word}` still leads to {}", rival.name.name)),
         // Any module can define a method of the name, and `_url` ends many that are no helpers.
-        None if word.ends_with("_url") => (Refers::Perhaps, format!("`{word}` may be the helper of the route")),
+        None if word.ends_with("_url") && !is_followed => {
+            (Refers::Perhaps, format!("`{word}` may be the helper of the route"))
+        }
         None => (Refers::Yes, format!("`{word}` is the helper of the route")),
     }
 }
 
 fn judge_code(spot: &Spot, change: &Change, node: Node) -> Finding {
     let is_key = change.member.is_some() && flow::is_query_key(node);
-    if !node.is(Form::Text) && !is_key {
+    if !node.is(Form::Text) && !is_key || node.role() == Role::Type {
         return no("it is in no URL");
     }
     let is_in_place = |url: &Spelled| match url.place(spot.range.start) {
@@ -148,12 +160,12 @@ fn judge_code(spot: &Spot, change: &Change, node: Node) -> Finding {
         if let Some(host) = foreign_base(&request) {
             return no(format!("the request goes to {host}"));
         }
-        let (refers, why) = judge_url(spot, change, &request.url.text, request.method.as_deref(), request.has_base);
+        let (refers, why) = judge_url(spot, change, &request.url.text, request.method.as_deref(), request.base);
         (refers.min(request.refers), format!("`{}()` {why}", request.sender))
     });
     findings.max_by_key(|(refers, _)| *refers).unwrap_or_else(|| {
         match flow::kept_url(node).map(Spelled::of).filter(|url| !is_key && is_in_place(url)) {
-            Some(url) => doubtful(judge_url(spot, change, &url.text, None, false)),
+            Some(url) => doubtful(judge_url(spot, change, &url.text, None, Base::Absent)),
             None => no("it is in a string that no HTTP call is given"),
         }
     })
@@ -184,35 +196,35 @@ fn judge_text(spot: &Spot, change: &Change) -> Finding {
     if !url.starts_with(['/', HOLE]) && !url.contains("://") {
         return no("it is in no URL");
     }
-    doubtful(judge_url(spot, change, &url, None, false))
+    doubtful(judge_url(spot, change, &url, None, Base::Absent))
 }
 
 fn doubtful((refers, why): Finding) -> Finding {
     (refers.min(Refers::Perhaps), format!("if it is sent, it {why}"))
 }
 
-fn judge_url(spot: &Spot, change: &Change, text: &str, method: Option<&str>, has_base: bool) -> Finding {
+fn judge_url(spot: &Spot, change: &Change, text: &str, method: Option<&str>, base: Base) -> Finding {
     let asks = format!("asks for {}{text}", method.map(|method| format!("{method} ")).unwrap_or_default());
     if let Some(host) = foreign_host(text) {
         return no(format!("goes to {host}"));
     }
-    let url = Url::parse(text, has_base).filter(|_| takes(&change.owner, method));
+    let url = Url::parse(text, base).filter(|_| takes(&change.owner, method));
     let Some((fit, url)) = url.and_then(|url| Some((url.fit(&change.owner, source_of(change))?, url))) else {
         return no(format!("{asks}, which is another route"));
     };
-    let weigh = |rival: Rival<'_>, other: Fit| {
+    let weigh = |rival: Rival<'_>| {
         let is_sure = method.is_some() || takes(rival.name, Some(method_of(&change.owner)));
-        let left = match other >= fit {
-            true if is_sure => Refers::No,
-            true => Refers::Perhaps,
+        let left = match url.fit(rival.name, rival.source) {
+            Some(other) if other >= fit && (is_sure || other.literals > fit.literals) => Refers::No,
+            Some(other) if other >= fit => Refers::Perhaps,
             // A new route with a parameter in its place may well serve it.
-            false if rival.is_new && other.refers == Refers::Yes => Refers::Perhaps,
-            false => return None,
+            Some(other) if rival.is_new && other.refers == Refers::Yes => Refers::Perhaps,
+            _ if text.starts_with(HOLE) && url.may_end(rival.name) => Refers::Perhaps,
+            _ => return None,
         };
         Some((left, format!("{asks}, which {} can answer", rival.name.name)))
     };
-    let offered = rivals(spot, change).filter(|rival| takes(rival.name, method));
-    let doubts = offered.filter_map(|rival| url.fit(rival.name, rival.source).and_then(|other| weigh(rival, other)));
+    let doubts = rivals(spot, change).filter(|rival| takes(rival.name, method)).filter_map(weigh);
     doubts.min_by_key(|(refers, _)| *refers).unwrap_or_else(|| match fit.refers {
         Refers::Yes => (Refers::Yes, asks),
         refers => (refers, format!("{asks}, which may be {}", change.owner.name)),

@@ -1,5 +1,6 @@
 //! Tells the calls that send an HTTP request from all others.
 
+use super::url::Base;
 use crate::api::routes::paths::method;
 use crate::api::routes::values::{HOLE, Spelled, value_of};
 use crate::names::words;
@@ -12,10 +13,13 @@ const BESIDE_METHOD: &str = "api array as async auth byte data do entity fetch f
     object raw req request send stream string with";
 /// Calls that send a GET unless they are told otherwise.
 const GETTERS: &str = "fetch ofetch useFetch useLazyFetch useSWR useSWRImmutable axios ky got ajax EventSource";
-/// Calls that send nothing, but look as if they did.
-const BYSTANDERS: &str = "prefetch refetch useFetcher";
+/// A word of the name of a call that only talks about requests.
+const BYSTANDERS: &str = "error expect intercept log mock stub track";
 /// A word of the name of a call that is told its method, or of a project's own wrapper.
 const SENDER_WORDS: &str = "fetch fetcher request api http swr urlopen exchange inject beacon";
+/// What else may stand in such a name, unlike the `log` of `logRequest`.
+const BESIDE_SENDER: &str =
+    "authed authenticated authorized call context execute infinite message new next perform use";
 /// Calls that send a request only when they are given a method.
 const GIVEN_A_METHOD: &str = "open json call send method generic stream do execute query";
 /// A word of the name of something that sends requests.
@@ -26,6 +30,10 @@ const NOT_CLIENTS: &str = "blueprint bp bucket cache config cookies dict files f
     mux nock params paths redis responses respx route router routes set storage store";
 const URL_KEYS: [&str; 5] = ["url", "uri", "path", "endpoint", "URL"];
 const URL_WORDS: &str = "url uri path endpoint";
+/// Besides the words of clients, those that a project's own base URL or client goes by.
+const OWN_WORDS: &str = "app authed base baseurl cfg config constants ctx cy endpoint env environ environment get \
+    getenv host instance localhost location meta next nuxt origin page prefix private process public react root self \
+    server service settings site srv str template test this ts uri url v1 v2 vite vue web window";
 /// Arguments that come before the URL.
 const LEADING: &str = "ctx context t c app router server handler client";
 
@@ -35,7 +43,7 @@ pub(super) struct Request<'t> {
     pub method: Option<String>,
     /// Whether this is surely a request.
     pub refers: Refers,
-    pub has_base: bool,
+    pub base: Base,
     /// What was called.
     pub sender: &'t str,
     /// What its receiver was made from, such as `axios.create({ baseURL })`.
@@ -48,65 +56,94 @@ impl<'t> Request<'t> {
         call.child(Role::Arguments)?.first()?;
         let (sender, parts) = (name.word(), words(name.word()));
         let named = named_method(&parts).or_else(|| builder_method(sender, receiver));
-        let is_sender = listed(GETTERS, sender) || parts.iter().any(|word| listed(SENDER_WORDS, word));
-        if named.is_none() && !is_sender && !listed(GIVEN_A_METHOD, sender) || listed(BYSTANDERS, sender) {
-            return None;
-        }
-        let stated = stated_method(call);
-        let is_url = |argument: &Node| method_in(*argument).is_none() && !is_leading(*argument);
-        let url = URL_KEYS.iter().find_map(|key| call.option(key).filter(|_| !has_text_first(call)));
-        let url = url.or_else(|| call.arguments().take(3).find(is_url))?;
-        let url = if url.is(Form::List) { url.first()? } else { url };
-        if call.parent().is_some_and(|parent| parent.is(Form::Decorator))
-            || named.is_none() && !is_sender && stated.is_none()
-        {
-            return None;
-        }
+        let as_sender = if named.is_some() { Refers::Yes } else { sends(call, sender, &parts) };
         let is_one_of = |list| receiver.is_some_and(|receiver| is_named(receiver, list));
-        let others = || call.arguments().filter(move |it| it.range().start > url.range().end);
-        let refers = if is_one_of(NOT_CLIENTS) && !is_one_of("mvc") || parts.iter().any(|word| word == "mock") {
-            return None;
-        } else if named.is_none() {
-            if listed(GETTERS, sender) || stated.is_some() || has_text_first(call) {
-                Refers::Yes
-            } else {
-                Refers::Perhaps
-            }
-        } else if declares(call, url) {
-            return None;
-        } else if is_one_of(CLIENTS) {
-            Refers::Yes
-        } else if url.is(Form::Name) && !is_named(url, URL_WORDS) {
-            return None;
-        } else if others().all(|it| matches!(it.form(), Form::Map | Form::List)) || parts.len() > 1 {
-            Refers::Yes
-        } else if is_one_of("app server fastify r e g v1") {
-            return None;
-        } else {
-            Refers::Perhaps
-        };
-        let spelled = Spelled::of(url);
-        let is_path = spelled.text.starts_with(['/', HOLE]) || spelled.text.contains("://");
-        let is_trusted = is_one_of(CLIENTS) && (named.is_some() || is_sender) && spelled.text.contains('/')
-            || is_one_of("api axios ky http")
-            || listed(GETTERS, sender) && receiver.is_none();
-        // `/users/:id` is a pattern, which only a declaration or a mock is given.
-        if !is_path && !is_trusted || spelled.text.contains("/:") {
+        if as_sender == Refers::No
+            || call.parent().is_some_and(|parent| parent.is(Form::Decorator))
+            || is_one_of(NOT_CLIENTS) && !is_one_of("mvc")
+        {
             return None;
         }
+        let given = url_argument(call)?;
+        let refers = if named.is_some() { verb_sends(call, receiver, given)? } else { as_sender };
+        let url = Spelled::of(given);
+        let is_path = url.text.starts_with(['/', HOLE]) || url.text.contains("://");
+        let takes_relative = is_one_of("api axios ky http") || listed(GETTERS, sender) && receiver.is_none();
+        // `/users/:id` is a pattern, which only a declaration or a mock is given.
+        if url.text.contains("/:") || !(is_path || takes_relative || is_one_of(CLIENTS) && url.text.contains('/')) {
+            return None;
+        }
+        let refers = if is_path || takes_relative { refers } else { Refers::Perhaps };
         let client = value_of(receiver.unwrap_or(name)).filter(|made| matches!(made.form(), Form::Call | Form::New));
-        if client.and_then(Node::called).is_some_and(|made| listed("express Router Hono Fastify Map nock", made))
-            && others().next().is_some()
-        {
+        let is_server = client.and_then(Node::called).is_some_and(|made| listed("express Router Hono Fastify", made));
+        if is_server && named.is_some() {
             return None;
         }
         let is_plain = |it: Node| it.is(Form::Map) && !it.children().any(|entry| entry.is(Form::Spread));
         let is_get = listed(GETTERS, sender)
             && call.option("method").is_none()
-            && (sender.starts_with("useSWR") || call.arguments().all(|it| it == url || is_plain(it)));
-        let method = named.or(stated).or_else(|| is_get.then(|| "GET".to_owned()));
-        let has_base = !listed("fetch EventSource", sender) || receiver.is_some_and(|it| it.text() != "window");
-        Some(Self { url: spelled, method, refers, has_base, sender, client })
+            && (sender.starts_with("useSWR") || call.arguments().all(|it| it == given || is_plain(it)));
+        let method = named.or_else(|| stated_method(call)).or_else(|| is_get.then(|| "GET".to_owned()));
+        let base = match (&url.start, receiver) {
+            (Some(code), _) => base_called(code),
+            (_, None) if listed("fetch EventSource", sender) => Base::Absent,
+            (_, Some(client)) if client.is(Form::Name) => base_called(client.word()),
+            (_, Some(client)) if client.is(Form::Member) && !client.language().has_bare_calls => {
+                base_called(client.word())
+            }
+            _ => Base::Ours,
+        };
+        Some(Self { url, method, refers, base, sender, client })
+    }
+}
+
+fn base_called(code: &str) -> Base {
+    let is_own = |word: &String| listed(OWN_WORDS, word) || listed(CLIENTS, word) || word.parse::<u32>().is_ok();
+    if words(code).iter().all(is_own) { Base::Ours } else { Base::Doubtful }
+}
+
+fn url_argument(call: Node) -> Option<Node> {
+    let option = URL_KEYS.iter().find_map(|key| call.option(key)).filter(|_| !has_text_first(call));
+    let url = option.or_else(|| call.arguments().take(3).find(|it| method_in(*it).is_none() && !is_leading(*it)))?;
+    if url.is(Form::List) { url.first() } else { Some(url) }
+}
+
+/// Whether a call that is not named for a method sends a request.
+fn sends(call: Node, sender: &str, words: &[String]) -> Refers {
+    let has = |list| words.iter().any(|word| listed(list, word));
+    let is_usual = |word: &String| [SENDER_WORDS, BESIDE_SENDER, BESIDE_METHOD].iter().any(|list| listed(list, word));
+    if listed(GETTERS, sender) || listed(GIVEN_A_METHOD, sender) && stated_method(call).is_some() {
+        Refers::Yes
+    } else if !has(SENDER_WORDS) || has(BYSTANDERS) {
+        Refers::No
+    } else if has("fetch") || words.iter().all(is_usual) {
+        Refers::Yes
+    } else {
+        Refers::Perhaps
+    }
+}
+
+/// Whether a `get`, a `post` or their like sends a request.
+fn verb_sends(call: Node, receiver: Option<Node>, url: Node) -> Option<Refers> {
+    let is_one_of = |list| receiver.is_some_and(|receiver| is_named(receiver, list));
+    let mut others = call.arguments().filter(|it| it.range().start > url.range().end);
+    let is_own = receiver.is_none_or(|it| it.chain().take(8).last().is_some_and(|start| start.word() == "this"));
+    if declares(call, url) {
+        None
+    } else if is_one_of(CLIENTS) {
+        Some(Refers::Yes)
+    } else if url.is(Form::Name) && !is_named(url, URL_WORDS) {
+        None
+    } else if others.all(|it| matches!(it.form(), Form::Map | Form::List)) {
+        Some(Refers::Yes)
+    } else if is_one_of("app server fastify r e g v1") {
+        None
+    } else {
+        Some(if is_own || call.called().is_some_and(|name| method(name).is_none()) {
+            Refers::Yes
+        } else {
+            Refers::Perhaps
+        })
     }
 }
 

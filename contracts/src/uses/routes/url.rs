@@ -12,10 +12,18 @@ use crate::uses::spot::Refers;
 const OWN_HOSTS: &str = "localhost 127.0.0.1 0.0.0.0 [::1] test testserver";
 const FORMATS: [&str; 4] = [".json", ".xml", ".rss", ".csv"];
 
+/// What may come before a URL, out of sight.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Base {
+    Absent,
+    Ours,
+    /// It is named for something, such as another service or one item of ours.
+    Doubtful,
+}
+
 pub(super) struct Url<'a> {
     segments: Vec<&'a str>,
-    /// Something that we cannot see may come before it.
-    has_base: bool,
+    base: Base,
     /// Something computed follows its last word.
     is_open: bool,
 }
@@ -24,7 +32,7 @@ pub(super) struct Url<'a> {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Fit {
     pub refers: Refers,
-    literals: usize,
+    pub literals: usize,
 }
 
 /// The host of a URL, if it is written out and is not ours.
@@ -48,26 +56,35 @@ pub(super) fn path_end(text: &str) -> usize {
 }
 
 impl<'a> Url<'a> {
-    /// `client_has_base` says whether what sends it may put a base before it.
-    pub fn parse(text: &'a str, client_has_base: bool) -> Option<Self> {
+    pub fn parse(text: &'a str, base: Base) -> Option<Self> {
         if foreign_host(text).is_some() {
             return None;
         }
         let text = &text[..path_end(text)];
-        let (path, has_base) = match split_host(text) {
-            Some((host, path)) => (path, host.contains(HOLE)),
-            None => (text.trim_start_matches(HOLE), client_has_base || !text.starts_with('/')),
+        let (path, base) = match split_host(text) {
+            Some((host, path)) => (path, if host.starts_with(HOLE) { Base::Ours } else { Base::Absent }),
+            None if base == Base::Absent && !text.starts_with('/') => (text.trim_start_matches(HOLE), Base::Doubtful),
+            None => (text.trim_start_matches(HOLE), base),
         };
         let mut segments: Vec<_> = paths::segments(path).take(MOST_SEGMENTS + 1).collect();
-        // `${origin}/${prefix}/users` has two parts to its base.
-        let computed = segments.iter().take_while(|it| has_base && it.chars().all(|c| c == HOLE)).count();
-        segments.drain(..computed.min(usize::from(segments.get(1).is_some_and(|next| is_mount_word(next)))));
+        // `${origin}/${prefix}/api` has two parts to its base.
+        if matches!(segments[..], [first, second, ..] if first.starts_with(HOLE) && is_mount_word(second)) {
+            segments.remove(0);
+        }
         let last = segments.last_mut()?;
         let is_open = last.ends_with(HOLE) && last.trim_end_matches(HOLE).ends_with(char::is_alphabetic);
         if is_open {
             *last = last.trim_end_matches(HOLE);
         }
-        (segments.len() <= MOST_SEGMENTS && !path.contains(' ')).then_some(Self { segments, has_base, is_open })
+        (segments.len() <= MOST_SEGMENTS && !path.contains(' ')).then_some(Self { segments, base, is_open })
+    }
+
+    /// Whether its base may hold the start of this longer route.
+    pub fn may_end(&self, route: &Name) -> bool {
+        let mut pattern = paths::segments(&route.name).rev();
+        let fits = |written: &&str| pattern.next().and_then(|expected| matches(written, expected));
+        self.base == Base::Doubtful
+            && self.segments.iter().rev().map(fits).collect::<Option<Vec<_>>>().is_some_and(|all| all.contains(&true))
     }
 
     /// `source` is the file that declares the route, whose name hints at a prefix that is not known.
@@ -108,10 +125,13 @@ impl<'a> Url<'a> {
             return None;
         } else if !missing.is_empty() {
             let is_base = missing.iter().skip(target.base).all(|it| is_mount_word(it));
-            match (is_base, self.has_base) {
-                (true, true) => Refers::Yes,
-                (true, false) if target.base >= missing.len() => Refers::Yes,
-                (false, true) if !missing.iter().any(|it| it.starts_with('{')) => Refers::Perhaps,
+            let is_fixed = !missing.iter().any(|it| it.starts_with('{'));
+            match (is_base, self.base) {
+                (true, Base::Ours) => Refers::Yes,
+                (true, Base::Absent) if target.base >= missing.len() => Refers::Yes,
+                (true, Base::Doubtful) if literals > 1 => Refers::Yes,
+                (true, Base::Doubtful) => Refers::Perhaps,
+                (false, Base::Ours | Base::Doubtful) if is_fixed && shared > 1 => Refers::Perhaps,
                 _ => return None,
             }
         } else if extra.is_empty() || !target.is_rooted && extra.iter().all(is_hinted) {

@@ -1,4 +1,7 @@
-use crate::support::{Files, changes};
+use datum_contracts::{Verdict, read};
+use datum_core::ContractKind;
+
+use crate::support::{self, Files, changes, finder};
 
 const CARTS: &str = "router.get('/carts/:id', show);\nrouter.post('/carts/:id/coupon', redeem);\n";
 
@@ -70,4 +73,41 @@ fn deprecation() {
         &[("routes.py", &route(", deprecated=True"))],
         &["api.GET /pots is deprecated"],
     );
+}
+
+fn spec(paths: &str) -> String {
+    format!("openapi: 3.0.3\nservers: [{{ url: /api }}]\npaths:\n  /ping: {{ get: {{}} }}\n{paths}")
+}
+
+#[test]
+fn a_specification_and_its_code_make_one_change() {
+    let code = "router.get('/api/ping', ping);\n";
+    let (full_spec, full_code) =
+        (spec("  /pots/{id}: { put: {} }"), format!("{code}router.put('/api/pots/:pot', save);"));
+    let (base, spec) = ([("openapi.yaml", &*full_spec), ("routes.js", &*full_code)], spec(""));
+    let edits = [("openapi.yaml", &*spec), ("routes.js", code)];
+    for edits in [&edits[..1], &edits[1..], &edits[..]] {
+        expect(&base, edits, &["api.PUT /pots/{id} was removed"]);
+        assert_eq!(changes(&base, edits)[0].sources, edits.iter().map(|(path, _)| *path).collect::<Vec<_>>());
+    }
+    expect(&base, &[("openapi.yaml", "-")], &[]);
+}
+
+#[test]
+fn a_query_parameter_is_a_member() {
+    let with = |name| spec(&format!("  /pots: {{ get: {{ parameters: [{{ in: query, name: {name} }}] }} }}"));
+    let (before, after) = (with("colour"), with("size"));
+    let (base, edits) = ([("openapi.yaml", &*before)], [("openapi.yaml", &*after)]);
+    expect(&base, &edits, &["api.GET /pots.colour was removed", "api.GET /pots.size was added"]);
+    let stale = ["fetch(`/api/pots?page=1&colour=${c}`);", "api.get('/pots', { params: { colour } });"];
+    support::expect(&finder(&base, &edits), "a.ts", Verdict::Stale, &stale);
+    let innocent = ["fetch('/api/ping?colour=1');", "fetch('/api/pots?sort=colour');", "const colour = 1;"];
+    support::expect(&finder(&base, &edits), "a.ts", Verdict::Innocent, &innocent);
+}
+
+#[test]
+fn an_emptied_or_half_typed_file_is_not_read() {
+    for text in ["", "router.get('/carts', (req, res) => {"] {
+        assert!(read(&[ContractKind::Api], "src/routes.js", text).is_err());
+    }
 }

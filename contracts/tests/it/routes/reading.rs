@@ -170,3 +170,10 @@ fn rings_of_mounts_end() {
         "Rails.application.routes.draw do\n concern :a do\n concerns :a, :a\n end\n concerns :a\n get 'b'\nend";
     assert!(snapshot(&[("config/routes.rb", concern)]).surface().contracts.len() <= 1);
 }
+
+#[test]
+fn mounts_can_come_from_a_table() {
+    let index = "const tags = require('./tags');\nconst all = [{ path: '/tags', route: tags }];
+        all.forEach((it) => { router.use(it.path, it.route); });";
+    expect(&[("routes/index.js", index), ("routes/tags.js", "router.get('/:id', show);")], "GET /tags/{id}");
+}

@@ -22,6 +22,7 @@ fn requests_in_typescript() {
         "request(app).post('/api/carts/7/coupon').expect(201);",
         "class A { base = '/api/users'; one(id) { return this.http.get<User>(`${this.base}/${id}`); } }",
         "client.GET('/api/users/{id}', { params });",
+        "const urls = { one: (id) => `/api/users/${id}` };\nconst f = (id) => http.get(urls.one(id));",
         "request({ url: `/api/carts/${id}/coupon`, method: 'post' });",
         "function f(id) { const url = new URL(`/api/users/${id}`, origin); return fetch(url.toString()); }",
     ];
@@ -65,6 +66,7 @@ fn other_routes_hosts_and_strings_are_innocent() {
         "// fetch('/api/users/7')",
         "import users from './api/users/7';",
         "cache.get('/api/users/7');",
+        "logRequest('GET', '/api/users/7');",
         "fetch('/api/log', { body: '/api/users/7' });",
         "fetch('/login?next=/api/users/7');",
     ];
@@ -101,4 +103,14 @@ fn rails_helpers() {
         Innocent,
         &["redirect_to story_path(story)", "redirect_to tags_path", "file.pin_story_path"],
     );
+}
+
+#[test]
+fn a_base_that_is_named_for_something_else_is_doubted() {
+    let kept = "router.get('/books/:id/notes', some);\n";
+    let all = format!("{kept}router.get('/notes', all);\nrouter.get('/api/models', models);");
+    let finder = finder(&[("routes.js", &all)], &[("routes.js", kept)]);
+    expect(&finder, "a.ts", Stale, &["fetch(`${process.env.API_URL}/models`);", "fetch(`${SHOP}/api/models`);"]);
+    let texts = ["fetch(`${bookUrl}/notes`);", "fetch(`${VENDOR_URL}/models`);", "vendorClient.get('/models');"];
+    expect(&finder, "a.ts", Unclear, &texts);
 }
