@@ -47,10 +47,11 @@ impl<'a> Mapping<'a> {
         let is_mapped = any(|it| it.is_rooted) || !lineage.unread.is_empty() && any(|it| it.has_fields);
         let has_table = match (class.nature, class.framework) {
             (Nature::Abstract | Nature::Enum | Nature::Imported, _) => return,
-            (Nature::Table, _) => true,
             (Nature::Proxy, _) => false,
             (_, Framework::Django) => is_mapped,
-            _ if parent.is_some() => class.has_key,
+            // A subclass with no table of its own to fill shares its parent's table.
+            _ if parent.is_some() => class.has_key || !own.name.is_empty() && !own.columns.is_empty(),
+            (Nature::Table, _) => true,
             _ => is_mapped && any(|it| it.has_key),
         };
         if has_table {
@@ -69,13 +70,13 @@ impl<'a> Mapping<'a> {
 
     fn name(&self, at: usize) -> String {
         let Declared { name, table, class, .. } = self.classes.all[at];
+        if !table.name.is_empty() {
+            return table.name.clone();
+        } else if class.framework == Framework::Django {
+            return app_table(self.app(at), name);
+        }
         let mixins = self.lineages[at].classes.iter().filter(|at| !self.holders.contains_key(at));
         let mut given = mixins.map(|&at| &self.classes.all[at].table.name).filter(|name| !name.is_empty());
-        if !table.name.is_empty() || class.framework == Framework::Django {
-            return Some(&table.name)
-                .filter(|name| !name.is_empty())
-                .map_or_else(|| app_table(self.app(at), name), Clone::clone);
-        }
         // Code computes the name, so the migrations are the best witness of how.
         let (lower, snake) = (name.to_lowercase(), words(name).join("_"));
         let is_lower = self.ancestry(at).find_map(|class| class.naming) == Some(Naming::Lower);

@@ -6,9 +6,9 @@ use datum_core::{Change, ChangeKind, Contract, ContractId, ContractKind, Member,
 
 use super::compare::{Difference, differences};
 use super::surface::Merged;
-use super::{ENUM, Layer, key};
+use super::{Layer, key};
 use crate::migration::Migration;
-use crate::text::{extension, file_name, folder, is_within, listed};
+use crate::text::{file_name, folder, is_within, listed};
 
 /// Folders that hold a project's schema, as opposed to naming the project.
 const SCHEMA_FOLDERS: &str = "db database data sql ddl schema schemas migration migrations migrate versions drizzle \
@@ -115,51 +115,6 @@ impl Database {
         })
     }
 
-    /// Corrects what a layer cannot know: the column of a field that it never saw declared, and where a model went.
-    fn respelled(&self, mut difference: Difference, base: &Self) -> Difference {
-        let table = &difference.table;
-        match (&mut difference.column, &mut difference.kind) {
-            (Some(column), kind) if difference.is_stated && base.find(&table.name, Some(column)).is_none() => {
-                let members = base.contract(&table.name).into_iter().flat_map(|contract| &contract.members);
-                let known = members.map(|member| &member.name).find(|name| name.aliases.contains(&column.name));
-                if let Some(known) = known.filter(|_| extension(&difference.origin.path) == "py") {
-                    if let ChangeKind::Renamed { to } = kind {
-                        let suffix = known.name.strip_prefix(&column.name);
-                        to.name = suffix.map_or_else(|| known.name.clone(), |suffix| format!("{}{suffix}", to.name));
-                    }
-                    *column = known.clone();
-                }
-            }
-            (None, kind @ ChangeKind::Dropped) if !table.aliases.is_empty() => {
-                let names = self.merged.contracts.values().map(|contract| &contract.name);
-                let mut heirs =
-                    names.filter(|name| name.aliases == table.aliases && base.contract(&name.name).is_none());
-                if let Some(heir) = heirs.next() {
-                    *kind = ChangeKind::Renamed { to: heir.clone() };
-                }
-            }
-            _ => {}
-        }
-        difference
-    }
-
-    /// Whether an enum comes, goes or is renamed only because its column does.
-    fn is_incidental(&self, difference: &Difference, base: &Self) -> bool {
-        let is_added = matches!(difference.kind, ChangeKind::Added { .. });
-        let state = if is_added { self } else { base };
-        let values = state.contract(&difference.table.name).filter(|it| it.value.as_deref() == Some(ENUM));
-        let Some(values) = values.filter(|_| difference.column.is_none()) else { return false };
-        let target = Some(id(&values.name.name));
-        state.merged.contracts.values().any(|table| {
-            table.members.iter().filter(|member| member.target == target).any(|member| {
-                let is_inline = key(&format!("{}_{}", table.name.name, member.name.name)) == key(&values.name.name);
-                is_inline && !difference.is_stated
-                    || difference.kind == ChangeKind::Dropped
-                    || is_inline && member.value.as_ref().is_some_and(|kind| kind.starts_with(ENUM))
-            })
-        })
-    }
-
     /// What is left of a difference if a view, in any file of the project, has taken over the table's name.
     fn behind_views(&self, place: &Place, difference: Difference) -> Option<Difference> {
         let name = key(&difference.table.name);
@@ -175,43 +130,6 @@ impl Database {
             }
             _ => None,
         }
-    }
-
-    /// A layer that catches up, or a table that moves between files, changes nothing.
-    fn is_real(&self, difference: &Difference, base: &Self) -> bool {
-        let (table, column) = (&difference.table.name, difference.column.as_ref());
-        match &difference.kind {
-            ChangeKind::Added { .. } => base.find(table, column).is_none(),
-            ChangeKind::Retyped { to, .. } if !difference.is_stated => column
-                .and_then(|column| base.member(table, column))
-                .is_none_or(|known| known.value.as_ref() != Some(to)),
-            ChangeKind::Dropped if column.is_some_and(|column| self.is_inherited(table, column)) => false,
-            ChangeKind::Dropped if !difference.is_stated && !self.paths.contains(&*difference.origin.path) => {
-                self.find(table, column).is_none()
-            }
-            // Django moves a model between apps by deleting it from one.
-            ChangeKind::Dropped
-                if column.is_none() && !(difference.is_stated && difference.table.aliases.is_empty()) =>
-            {
-                let moved_here = |(place, layer): (_, &Layer)| {
-                    let was_here = base.layers.get(place).is_some_and(|old| old.tables.contains_key(&key(table)));
-                    !was_here && layer.tables.contains_key(&key(table))
-                };
-                (difference.is_stated || base.find(table, None).is_some()) && !self.layers.iter().any(moved_here)
-            }
-            ChangeKind::Renamed { .. } | ChangeKind::Dropped if !difference.is_stated => {
-                base.find(table, column).is_some() || keeps_alias(difference)
-            }
-            _ => true,
-        }
-    }
-
-    /// Whether a model still has this field, from its parent's table.
-    fn is_inherited(&self, table: &str, column: &Name) -> bool {
-        let mut tables = self.layers.values().filter_map(|layer| layer.tables.get(&key(table)));
-        let has_it =
-            |table: &super::Table| table.position(&column.name).is_some_and(|at| table.columns[at].is_inherited);
-        self.find(table, Some(column)).is_some() && tables.any(has_it)
     }
 
     /// The project that a change is confined to, when another project has its own table of that name.
@@ -265,26 +183,20 @@ impl Database {
         })
     }
 
-    fn contract(&self, table: &str) -> Option<&Contract> {
+    pub(super) fn contract(&self, table: &str) -> Option<&Contract> {
         self.merged.contracts.get(&key(table))
     }
 
-    fn member(&self, table: &str, column: &Name) -> Option<&Member> {
+    pub(super) fn member(&self, table: &str, column: &Name) -> Option<&Member> {
         self.contract(table)?.members.iter().find(|member| member.name.name.eq_ignore_ascii_case(&column.name))
     }
 
-    fn find(&self, table: &str, column: Option<&Name>) -> Option<&Name> {
+    pub(super) fn find(&self, table: &str, column: Option<&Name>) -> Option<&Name> {
         Some(match column {
             Some(column) => &self.member(table, column)?.name,
             None => &self.contract(table)?.name,
         })
     }
-}
-
-fn keeps_alias(difference: &Difference) -> bool {
-    let subject = difference.column.as_ref().unwrap_or(&difference.table);
-    let ChangeKind::Renamed { to } = &difference.kind else { return false };
-    !to.aliases.is_empty() && to.aliases == subject.aliases
 }
 
 /// Leaves out the addition that one layer reports where another knows of a rename.

@@ -14,6 +14,7 @@ mod mapping;
 mod merge;
 mod order;
 mod replay;
+mod sift;
 mod surface;
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -12,7 +12,7 @@ use crate::syntax::{Form, Import, Node, Role};
 use crate::text::listed;
 
 const SQLALCHEMY_MARKS: &[&str] = &["sqlalchemy", "sqlmodel", "db.Column(", "db.Model", "__tablename__", "Mapped["];
-const DJANGO_MARKS: &[&str] = &["django", "class Meta:", "models.", "fields."];
+const CLASS_MARKS: &[&str] = &["django", "class Meta:", "models.Model", "ForeignKey(", "Enum):"];
 const ENUM_BASES: &str = "TextChoices IntegerChoices Choices Enum StrEnum IntEnum";
 /// Bases that bring no fields.
 const EMPTY_BASES: &str = "object ABC Generic Protocol AsyncAttrs MappedAsDataclass";
@@ -40,7 +40,9 @@ impl<'t> Module<'t> {
 }
 
 pub(super) fn fits(path: &str, text: &str) -> bool {
-    let declares_class = || text.contains("class ") && (has_any(text, DJANGO_MARKS) || text.contains("Enum):"));
+    // A bare `Field(` is Pydantic's.
+    let has_field = || text.match_indices("Field(").any(|(at, _)| text[..at].ends_with(char::is_alphanumeric));
+    let declares_class = || text.contains("class ") && (has_any(text, CLASS_MARKS) || has_field());
     let declares = || has_any(text, &["class ", "Table(", "declarative_base("]);
     (declares_class() || has_any(text, SQLALCHEMY_MARKS) && declares())
         && Migration::at(path).is_none()

@@ -4,13 +4,15 @@ mod django;
 mod rails;
 mod sqlalchemy;
 
+use datum_core::{ContractId, ContractKind};
+
 use crate::support::{Files, snapshot};
 
 /// A table's models, then each member as `column/field: value -> target`.
 fn outline(files: Files, table: &str) -> Vec<String> {
     let snapshot = snapshot(files);
     let contracts = &snapshot.surface().contracts;
-    let contract = contracts.values().find(|contract| contract.name.name == table);
+    let contract = contracts.get(&ContractId::new(ContractKind::Db, table));
     let contract = contract.unwrap_or_else(|| panic!("no {table} in {:?}", contracts.keys()));
     let members = contract.members.iter().map(|member| {
         let mut spellings: Vec<_> = member.name.spellings().collect();
@@ -23,7 +25,13 @@ fn outline(files: Files, table: &str) -> Vec<String> {
 }
 
 fn tables(files: Files) -> Vec<String> {
-    snapshot(files).surface().contracts.keys().map(|id| id.name.clone()).collect()
+    snapshot(files)
+        .surface()
+        .contracts
+        .keys()
+        .filter(|id| id.kind == ContractKind::Db)
+        .map(|id| id.name.clone())
+        .collect()
 }
 
 #[test]

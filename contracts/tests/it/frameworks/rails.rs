@@ -1,3 +1,6 @@
+use datum_contracts::read;
+use datum_core::ContractKind;
+
 use super::{outline, tables};
 use crate::changes::expect;
 use crate::support::changes;
@@ -98,6 +101,13 @@ fn a_dump_and_its_migration_are_one_change() {
     assert_eq!((found.len(), found[0].reason.as_deref()), (1, Some("Reads better.")));
     assert_eq!(found[0].sources, [NEXT, SCHEMA.0]);
     expect(&APP, &[(&[(SCHEMA.0, &dump)], &["db.tales.body is now prose"])]);
+}
+
+#[test]
+fn a_dump_that_is_being_written_is_not_read() {
+    for text in ["", &SCHEMA.1[..SCHEMA.1.find("  create_table \"tales").unwrap()]] {
+        assert!(read(&[ContractKind::Db], SCHEMA.0, text).is_err(), "{text}");
+    }
 }
 
 #[test]

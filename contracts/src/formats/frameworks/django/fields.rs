@@ -19,8 +19,11 @@ pub(super) fn is_field(call: Node) -> bool {
 /// The column of the field `name`, which `call` makes and `declaration` holds.
 pub(super) fn column(name: &str, call: Node, declaration: Node) -> Column {
     let class = call.called().unwrap_or_default();
-    let is_relation = RELATION_ENDINGS.iter().any(|ending| class.ends_with(ending));
-    let is_key = KEY_ENDINGS.iter().any(|ending| class.ends_with(ending)) || call.option("on_delete").is_some();
+    let has = |option| call.option(option).is_some();
+    // A project's own classes show what they are by their options.
+    let is_key = KEY_ENDINGS.iter().any(|ending| class.ends_with(ending)) || has("on_delete");
+    let is_relation = RELATION_ENDINGS.iter().any(|ending| class.ends_with(ending))
+        || !is_key && ["to", "related_name", "through"].into_iter().any(has);
     let is_set = |option| flag(call.option(option)) == Some(true);
     let own_name = call.option("db_column").and_then(Node::string);
     let (kind, target) = match (is_relation, is_key) {
