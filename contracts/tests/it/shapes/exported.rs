@@ -90,7 +90,7 @@ fn reads_java_csharp_php_and_ruby() {
     reads("Models/Tag.php", php, &["Tag object: parent>Tag label"]);
     reads(
         "models/tag.rb",
-        "module Shop\n  class Tag\n    attr_reader :label, :hue\n  end\nend\n",
+        "module Shop\n  class Tag\n    attr_reader :label, :hue\n    private\n    def mix; end\n  end\nend\n",
         &["Tag object: label hue"],
     );
 }

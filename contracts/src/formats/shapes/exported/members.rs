@@ -26,8 +26,12 @@ impl<'a> Exports<'a> {
             self.field(shape, component);
         }
         let has_accessors = is_decorated(class, ACCESSOR_MAKERS);
+        let mut is_private = false;
         for item in class.child(Role::Body).into_iter().flat_map(Node::items) {
             match item.form() {
+                // Ruby's `private` holds for all that follows.
+                Form::Name if listed("private protected public", item.text()) => is_private = item.text() != "public",
+                _ if is_private => shape.hidden.extend(item.name().map(str::to_owned)),
                 Form::Let if has_accessors => self.field(shape, item),
                 _ if shape.value == ENUM => add_enum_value(shape, item),
                 _ => self.member(shape, item),

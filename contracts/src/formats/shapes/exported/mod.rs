@@ -28,8 +28,14 @@ const SIGNS: &[(&str, &[&str])] = &[
     ("ruby", &["attr_", " const :", " prop :"]),
 ];
 /// Files with one of these hold an ORM's models, or are in a dialect that the grammars do not know.
-const NOT_OURS: [&str; 5] =
-    ["Illuminate\\Database", "Illuminate\\Foundation", "< ApplicationRecord", "ActiveRecord::", "@flow"];
+const NOT_OURS: &[&str] = &[
+    "drizzle-orm/",
+    "Illuminate\\Database",
+    "Illuminate\\Foundation",
+    "< ApplicationRecord",
+    "ActiveRecord::",
+    "@flow",
+];
 /// All the source files below these are watched.
 const WATCHED_FOLDERS: &str = "type types model models entity entities schema schemas routes";
 const OTHER_FOLDERS: &str = "migrations migrate versions templates";
