@@ -6,6 +6,8 @@ mod odd_input;
 mod openapi;
 mod protobuf;
 
+use datum_core::{Contract, ContractId, ContractKind};
+
 use crate::support::{Files, changes, snapshot};
 
 /// The changes to shapes, in order of their wording.
@@ -26,8 +28,9 @@ fn after(path: &str, text: &str, from: &str, to: &str) -> Vec<String> {
 /// Each shape on one line, with its members' aliases and targets.
 fn outline(files: Files) -> Vec<String> {
     let snapshot = snapshot(files);
-    let shapes = snapshot.surface().contracts.iter().filter(|(id, _)| !id.name.contains(" /"));
-    let line = |(id, contract): (&datum_core::ContractId, &datum_core::Contract)| {
+    let shapes =
+        snapshot.surface().contracts.iter().filter(|(id, _)| id.kind == ContractKind::Api && !id.name.contains(" /"));
+    let line = |(id, contract): (&ContractId, &Contract)| {
         let members = contract.members.iter().map(|member| {
             let target = member.target.as_ref().map(|target| format!(">{}", target.name)).unwrap_or_default();
             format!(" {}{target}", member.name.spellings().collect::<Vec<_>>().join("/"))
