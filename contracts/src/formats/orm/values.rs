@@ -6,6 +6,8 @@ use crate::syntax::{Form, Node, Role};
 /// These bound the search for a declaration, and the chain of names that leads to a value.
 const MOST_NAMESAKES: usize = 256;
 const MOST_HOPS: usize = 8;
+/// Any number of columns can name one list of values.
+const MOST_CHOICES: usize = 256;
 
 /// The node that gives this name its meaning: a variable, a parameter, a function or a class.
 pub(super) fn declaration(name: Node) -> Option<Node> {
@@ -59,12 +61,15 @@ pub(super) fn items(node: Node) -> Vec<Node> {
 /// The strings of a list, or the values of an enum or an object. `None` stands for those that are computed.
 pub(super) fn choices<'t>(node: Node<'t>) -> Vec<Option<&'t str>> {
     let node = resolved(node);
-    let value = |entry: Node<'t>| entry.child(Role::Value).and_then(string);
-    match node.form() {
-        Form::Enum => node.child(Role::Body).into_iter().flat_map(Node::children).map(value).collect(),
-        Form::Map => node.children().map(value).collect(),
-        _ => items(node).into_iter().map(string).collect(),
+    let list = node.child(Role::Body).filter(|_| node.is(Form::Enum)).unwrap_or(node);
+    if !matches!(list.form(), Form::Shape | Form::Map | Form::List) {
+        return vec![node.string()];
     }
+    let value = |(at, entry): (usize, Node<'t>)| {
+        let value = if list.is(Form::List) { Some(entry) } else { entry.child(Role::Value) };
+        value.filter(|_| at < MOST_CHOICES).and_then(string)
+    };
+    list.children().take(MOST_CHOICES + 1).enumerate().map(value).collect()
 }
 
 /// What a function returns at its end, or the node itself.

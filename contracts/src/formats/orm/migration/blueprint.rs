@@ -1,10 +1,10 @@
 //! The callback that Knex and Laravel hand a table to: `table.string("email").nullable()`.
 
-use super::upward::outside;
 use crate::formats::marks_deprecation;
 use crate::formats::orm::values::{choices, items, later_calls, sized, snake_case, string, string_argument};
 use crate::formats::sql::enums::{self, Defined};
 use crate::formats::sql::steps_on;
+use crate::names::other_numbers;
 use crate::schema::{Action, Column, Step};
 use crate::syntax::{Form, Node, Role};
 use crate::text::listed;
@@ -37,8 +37,8 @@ impl Blueprint {
         let parameter = callback.child(Role::Parameters).map(|list| list.first().unwrap_or(list));
         let Some(name) = parameter.map(|it| it.child(Role::Name).unwrap_or(it)) else { return (Vec::new(), true) };
         let (mut steps, mut is_partial) = (Vec::new(), false);
-        let inside = outside(callback.descendants(), |node| node.is(Form::Function));
-        for mention in inside.into_iter().filter(|node| node.is(Form::Name) && node.text() == name.text()) {
+        for mention in own_nodes(callback).into_iter().filter(|node| node.is(Form::Name) && node.text() == name.text())
+        {
             if mention.role() == Role::Name || mention == name {
                 continue;
             }
@@ -99,6 +99,21 @@ impl Blueprint {
     }
 }
 
+/// In the order of the text, without what is inside another function.
+fn own_nodes(function: Node) -> Vec<Node> {
+    let (mut nodes, mut open) = (Vec::new(), vec![function.children()]);
+    while let Some(children) = open.last_mut() {
+        match children.find(|child| !child.is(Form::Function)) {
+            Some(child) => {
+                nodes.push(child);
+                open.push(child.children());
+            }
+            None => drop(open.pop()),
+        }
+    }
+    nodes
+}
+
 fn shorthand(columns: &str, argument: Option<&str>) -> Option<Vec<Column>> {
     let column = |definition: &str| {
         let (name, kind) = definition.trim().split_once(' ')?;
@@ -144,9 +159,13 @@ fn modified(table: &str, mut defined: Defined, call: Node) -> Vec<Step> {
 fn target(call: Node, column: &str) -> Option<String> {
     let named = |modifier: Node| match (modifier.called()?, string_argument(modifier, 0)) {
         ("on" | "inTable" | "constrained", Some(table)) => Some(table.to_owned()),
-        ("constrained", None) => Some(column.strip_suffix("_id")?.to_owned() + "s"),
+        ("constrained", None) => plural(column.strip_suffix("_id")?),
         ("references", Some(path)) => Some(path.rsplit_once('.')?.0.to_owned()),
         _ => None,
     };
     later_calls(call).find_map(named)
+}
+
+fn plural(noun: &str) -> Option<String> {
+    other_numbers(noun).into_iter().find(|other| other.len() > noun.len())
 }

@@ -16,7 +16,7 @@ use crate::formats::Content;
 use crate::formats::sql::embedded_statements;
 use crate::migration::is_down;
 use crate::names::words;
-use crate::schema::{Statement, Step};
+use crate::schema::{Action, Statement, Step};
 use crate::syntax::{File, Form, Node};
 use crate::text::{file_name, folder, listed};
 
@@ -29,6 +29,8 @@ const BUILDERS: &[(&str, Builder)] = &[
     ("typescript", kysely::steps),
     ("php", laravel::steps),
 ];
+/// Bounds the work on a file whose calls share one long definition.
+const MOST_COLUMNS: usize = 100_000;
 const MIGRATION_WORDS: &str = "migration migrations migrate migrator";
 const TEST_WORDS: &str = "test tests spec specs testdata fixtures __tests__";
 /// A migration shows one of these wherever it is kept.
@@ -61,13 +63,15 @@ pub(super) fn fits(path: &str, text: &str) -> bool {
 
 pub(super) fn read(root: Node) -> Vec<Content> {
     let builders: Vec<_> = BUILDERS.iter().filter(|(language, _)| *language == root.language().name).collect();
-    let mut found = Vec::new();
-    for node in upward::nodes(root) {
-        if let Some(sql) = strings::sql(node) {
-            found.push((node.range().start, embedded_statements(&sql)));
-        } else if let Some((_, name)) = node.callee().filter(|_| node.is(Form::Call))
-            && let Some(steps) = builders.iter().find_map(|(_, steps)| steps(node))
+    let nodes = upward::nodes(root);
+    let mut found: Vec<_> =
+        strings::among(&nodes).into_iter().map(|(at, sql)| (at, embedded_statements(&sql))).collect();
+    let mut columns = 0;
+    for call in nodes.into_iter().filter(|node| node.is(Form::Call)) {
+        if let Some((_, name)) = call.callee().filter(|_| columns < MOST_COLUMNS)
+            && let Some(steps) = builders.iter().find_map(|(_, steps)| steps(call))
         {
+            columns += steps.iter().map(width).sum::<usize>();
             found.push((name.range().start, steps.into_iter().map(|step| Statement { step, reason: None }).collect()));
         }
     }
@@ -77,9 +81,13 @@ pub(super) fn read(root: Node) -> Vec<Content> {
     if statements.is_empty() { Vec::new() } else { vec![Content::Script(statements)] }
 }
 
+fn width(step: &Step) -> usize {
+    if let Action::CreateTable { columns, .. } = &step.action { columns.len() } else { 1 }
+}
+
 /// The SQL that a file runs on the way up, if it is a migration that parses.
 pub(in crate::formats) fn sql_strings(path: &str, text: &str) -> Vec<String> {
     let file = File::open(path, text).filter(|_| fits(path, text));
     let root = file.as_ref().and_then(|file| file.root().ok());
-    root.into_iter().flat_map(upward::nodes).filter_map(strings::sql).collect()
+    root.into_iter().flat_map(|root| strings::among(&upward::nodes(root))).map(|(_, sql)| sql).collect()
 }

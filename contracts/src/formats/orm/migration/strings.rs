@@ -10,18 +10,27 @@ const DESCRIBERS: &str = "errorf error wrap wrapf withmessage new log logf info 
     print printf println eprintln puts echo fatal fatalf panic expect context exception runtimeexception description \
     name title label message contains includes startswith starts_with hasprefix replace replaceall indexof";
 
-pub(super) fn sql(node: Node) -> Option<String> {
+/// Each with its offset. A string inside another is at best a part of a statement.
+pub(super) fn among(nodes: &[Node]) -> Vec<(usize, String)> {
+    let mut end = 0;
+    let is_outermost = |node: &&Node| {
+        let is_new = node.range().start >= end && (node.is(Form::Text) || node.is_concatenation());
+        end = if is_new { node.range().end } else { end };
+        is_new
+    };
+    nodes.iter().filter(is_outermost).filter_map(|node| Some((node.range().start, sql(*node)?))).collect()
+}
+
+fn sql(node: Node) -> Option<String> {
     let parent = node.parent()?;
-    if !(node.is(Form::Text) || node.is_concatenation()) || parent.is_concatenation() {
-        return None;
-    }
     let purpose = match parent.form() {
         Form::Arguments => parent.parent().and_then(Node::called),
-        _ => parent.name().filter(|_| node.role() == Role::Value),
+        _ if node.role() == Role::Value => parent.name(),
+        _ => None,
     };
     // A string that stands alone as a statement is documentation, unless it is a Ruby heredoc or a block's value.
     let is_documentation = parent.is(Form::Block) && !node.language().returns_last;
-    if is_documentation || parent.is(Form::Hole) || purpose.is_some_and(|name| listed(DESCRIBERS, name)) {
+    if is_documentation || purpose.is_some_and(|name| listed(DESCRIBERS, name)) {
         return None;
     }
     let masked = node.masked();

@@ -41,7 +41,7 @@ pub(super) fn nodes(root: Node) -> Vec<Node> {
 }
 
 /// Without the nodes that are left out, and all that is inside them.
-pub(super) fn outside<'t>(nodes: impl Iterator<Item = Node<'t>>, is_left_out: impl Fn(Node) -> bool) -> Vec<Node<'t>> {
+fn outside<'t>(nodes: impl Iterator<Item = Node<'t>>, is_left_out: impl Fn(Node) -> bool) -> Vec<Node<'t>> {
     let mut left_out: Range<usize> = 0..0;
     let is_kept = |node: &Node| {
         if !left_out.contains(&node.range().start) && is_left_out(*node) {
