@@ -14,7 +14,7 @@ fn deep_and_circular_code_is_read_to_its_end() {
         ("a.entity.ts", typeorm.to_owned()),
         ("migrations/1.js", nested("knex.schema.createTable('t', (t) => {\n", "})\n")),
         ("migrations/1.js", format!("db.schema{}", "\n.createTable('t').addColumn('a', 'int')".repeat(3000))),
-        ("migrations/1.js", nested("'create table t (a int)' + f(\n", ")\n")),
+        ("migrations/1.js", nested("run('create table t (a int)' +\n", "0)\n+") + "0"),
         ("migrations/1.js", format!("run([{}])", "'create table t (a int)',\n".repeat(3000))),
     ] {
         assert_eq!(tables(&[(path, &text)]), ["t"], "{path}");

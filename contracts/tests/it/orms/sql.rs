@@ -90,3 +90,9 @@ fn coverage_lists_what_is_neither_a_step_nor_harmless() {
     let found = coverage("migrations/1.sql", sql);
     assert_eq!((found.understood, found.unknown.len()), (2, 2));
 }
+
+#[test]
+fn a_new_enum_leaves_a_table_of_its_name_alone() {
+    let base = ("migrations/0001_start.sql", "CREATE TABLE user (id int); CREATE TABLE user_role (id int);");
+    assert_eq!(after(base, "ALTER TABLE user ADD role ENUM('admin');"), [""; 0]);
+}
