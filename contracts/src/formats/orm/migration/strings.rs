@@ -14,11 +14,18 @@ const DESCRIBERS: &str = "errorf error wrap wrapf withmessage new log logf info 
 pub(super) fn among(nodes: &[Node]) -> Vec<(usize, String)> {
     let mut end = 0;
     let is_outermost = |node: &&Node| {
-        let is_new = node.range().start >= end && (node.is(Form::Text) || node.is_concatenation());
+        let is_new = node.range().start >= end && is_whole_string(**node);
         end = if is_new { node.range().end } else { end };
         is_new
     };
     nodes.iter().filter(is_outermost).filter_map(|node| Some((node.range().start, sql(*node)?))).collect()
+}
+
+fn is_whole_string(node: Node) -> bool {
+    let mut starts = std::iter::successors(Some(node), |part| part.first().filter(|_| part.is_concatenation()));
+    (node.is(Form::Text) || node.is_concatenation())
+        && !node.parent().is_some_and(Node::is_concatenation)
+        && starts.any(|start| start.is(Form::Text))
 }
 
 fn sql(node: Node) -> Option<String> {
