@@ -122,8 +122,9 @@ impl Layer {
         let (into, from) = (self.key_of(into), self.key_of(from));
         let Some(source_table) = self.tables.get(&from) else { return };
         let lineage = |source: &Option<String>| {
-            let column = &source_table.columns[source_table.position(source.as_ref()?)?];
-            Some((key(&column.name), column.past.clone()))
+            let source = source.as_ref()?;
+            let known = source_table.position(source).map(|at| source_table.columns[at].past.clone());
+            Some((key(source), known.or_else(|| source_table.is_partial.then(Past::default))?))
         };
         let lineages: Vec<_> = sources.iter().take(MOST_COLUMNS).map(lineage).collect();
         let gone = source_table.gone.clone();

@@ -48,7 +48,7 @@ impl Database {
                 let is_inline = key(&format!("{}_{}", table.name.name, member.name.name)) == key(&values.name.name);
                 // A named type can be called so too, and a statement that renames it counts.
                 let follows = !difference.is_stated || member.value.as_ref().is_some_and(|it| it.starts_with(ENUM));
-                difference.kind == ChangeKind::Dropped || is_inline && follows
+                difference.kind == ChangeKind::Dropped || keeps_alias(difference) || is_inline && follows
             })
         })
     }
@@ -61,7 +61,7 @@ impl Database {
             ChangeKind::Retyped { to, .. } if !difference.is_stated => column
                 .and_then(|column| base.member(table, column))
                 .is_none_or(|known| known.value.as_ref() != Some(to)),
-            ChangeKind::Dropped if column.is_some_and(|column| self.is_inherited(table, column)) => false,
+            ChangeKind::Dropped if column.is_some_and(|column| self.outlives_its_column(table, column, base)) => false,
             ChangeKind::Dropped if !difference.is_stated && !self.paths.contains(&*difference.origin.path) => {
                 self.find(table, column).is_none()
             }
@@ -82,11 +82,14 @@ impl Database {
         }
     }
 
-    /// Whether a model still has this field, from its parent's table.
-    fn is_inherited(&self, table: &str, column: &Name) -> bool {
+    /// Whether a model still has this name: as a relation, or from its parent's table.
+    fn outlives_its_column(&self, table: &str, column: &Name, base: &Self) -> bool {
         let mut tables = self.layers.values().filter_map(|layer| layer.tables.get(&key(table)));
-        let has_it = |table: &Table| table.position(&column.name).is_some_and(|at| table.columns[at].is_inherited);
-        self.find(table, Some(column)).is_some() && tables.any(has_it)
+        let inherits_it = |table: &Table| table.position(&column.name).is_some_and(|at| table.columns[at].is_inherited);
+        let was_a_column = || base.member(table, column).is_some_and(|old| old.value.is_some());
+        self.member(table, column).is_some_and(|member| {
+            member.value.is_none() && member.target.is_some() && was_a_column() || tables.any(inherits_it)
+        })
     }
 }
 

@@ -8,7 +8,7 @@ use super::classes::Classes;
 use super::merge::{Place, Style, id};
 use super::{Column, ENUM, Layer, Origin, Table, associations, key};
 use crate::names::{fold, other_numbers, unqualified};
-use crate::text::extension;
+use crate::text::{extension, listed};
 
 #[derive(Debug, Default)]
 pub(super) struct Merged {
@@ -25,12 +25,16 @@ impl Merged {
     /// Everything that any layer declares, except what migrations have removed and a declaration still lists.
     pub fn of(layers: &BTreeMap<Place, Layer>, classes: &Classes) -> Self {
         let histories = layers.iter().filter(|((style, _), _)| *style == Style::Migrations).map(|(_, layer)| layer);
-        let mut migrated: HashMap<&str, Vec<&Table>> = HashMap::new();
-        for (name, table) in histories.clone().flat_map(|history| &history.tables) {
-            migrated.entry(name).or_default().push(table);
+        let mut migrated: HashMap<&str, Vec<(&Layer, &Table)>> = HashMap::new();
+        for history in histories.clone() {
+            history.tables.iter().for_each(|(name, table)| migrated.entry(name).or_default().push((history, table)));
         }
-        let is_removed = |table: &str, column: &Column| {
-            let removed_it = |history: &&Table| history.gone.get(&column.name).is_some();
+        let is_removed = |table: &str, column: &Column, path: &str| {
+            // Only Django's migrations remove relations. Elsewhere one can take over the name of a column.
+            let is_relation = column.kind.is_none() && listed("py rb", extension(path));
+            let removed_it = |(history, table): &(&Layer, &Table)| {
+                table.gone.get(&column.name).is_some() && !(is_relation && history.model_tables.is_empty())
+            };
             !column.is_inherited && migrated.get(table).is_some_and(|histories| histories.iter().any(removed_it))
         };
         let (mut merged, mut targets) = (Self::default(), Targets::among(layers));
@@ -49,7 +53,7 @@ impl Merged {
                 });
                 table.model.iter().chain(&table.other_models).for_each(|model| learn(&mut contract.name, model));
                 for column in &table.columns {
-                    let may_add = || !(may_lag && is_removed(name, column));
+                    let may_add = || !(may_lag && is_removed(name, column, &column.past.origin.path));
                     merged.add(name, column, &column.past.origin, may_add, &targets);
                 }
             }
@@ -69,7 +73,7 @@ impl Merged {
         }
         for model in &models {
             for &(path, column) in &model.columns {
-                let may_add = || !column.is_deprecated && !is_removed(&model.table, column);
+                let may_add = || !column.is_deprecated && !is_removed(&model.table, column, path);
                 merged.add(&model.table, column, &Origin { path: path.into(), reason: None }, may_add, &targets);
             }
         }

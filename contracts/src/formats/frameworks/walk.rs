@@ -1,5 +1,6 @@
 //! Goes through a migration's code in the order in which it runs: into helpers, and round loops over literals.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 
 use crate::formats::sql::embedded_statements;
@@ -9,6 +10,7 @@ use crate::text::listed;
 
 const DEEPEST: usize = 64;
 const MOST_VISITS: usize = 200_000;
+const MOST_SQL_BYTES: usize = 2 * 1024 * 1024;
 /// Methods and functions that leave a literal what it is.
 const TRANSPARENT_METHODS: &str = "freeze squish strip strip_heredoc to_s to_sym bindparams";
 const TRANSPARENT_FUNCTIONS: &str = "text dedent DDL f";
@@ -33,14 +35,15 @@ pub(super) struct Walk<'t> {
     values: HashMap<&'t str, Node<'t>>,
     running: Vec<Node<'t>>,
     visits: usize,
+    sql_bytes: Cell<usize>,
     statements: Vec<Statement>,
 }
 
 impl<'t> Walk<'t> {
     /// Knows the functions and constants that these bodies declare.
     pub fn over(bodies: impl IntoIterator<Item = Node<'t>>) -> Self {
-        let (functions, values, running, statements) = Default::default();
-        let mut walk = Self { functions, values, running, visits: 0, statements };
+        let (functions, values, running, sql_bytes, statements) = Default::default();
+        let mut walk = Self { functions, values, running, visits: 0, sql_bytes, statements };
         for item in bodies.into_iter().flat_map(Node::items) {
             // Ruby's `private def helper`.
             let item = item.arguments().next().filter(|inner| inner.is(Form::Function)).unwrap_or(item);
@@ -85,7 +88,12 @@ impl<'t> Walk<'t> {
     pub fn sql(&self, node: Node<'t>) -> Vec<Statement> {
         let node = self.value(node);
         let texts: Vec<_> = if node.is(Form::List) { node.children().collect() } else { vec![node] };
-        texts.into_iter().flat_map(|text| embedded_statements(self.value(text).masked().text())).collect()
+        let is_affordable = |text: &Node| {
+            self.sql_bytes.set(self.sql_bytes.get() + text.text().len());
+            self.sql_bytes.get() <= MOST_SQL_BYTES
+        };
+        let texts = texts.into_iter().map(|text| self.value(text).literal()).take_while(is_affordable);
+        texts.flat_map(|text| embedded_statements(text.masked().text())).collect()
     }
 
     pub fn run(mut self, code: Node<'t>, visit: Visit<'t>) -> Vec<Statement> {

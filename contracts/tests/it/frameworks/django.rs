@@ -218,6 +218,16 @@ fn refactoring_changes_nothing() {
 }
 
 #[test]
+fn a_field_that_moves_to_the_parent_is_not_lost() {
+    let book = |body| format!("{MODELS}class Book(Item):\n    pages = models.IntegerField()\n    {body}\n");
+    let isbn = "isbn = models.TextField()";
+    let moved = book("pass").replace("    title =", &format!("    {isbn}\n    title ="));
+    let removal = migration("migrations.RemoveField('book', 'isbn')");
+    let edits = [(PATH, &*moved), (NEXT, &*removal)];
+    expect(&[BASE, FIRST, (PATH, &book(isbn))], &[(&edits, &["db.shop_item.isbn was added (text not null)"])]);
+}
+
+#[test]
 fn a_model_that_moves_to_another_app_keeps_its_name() {
     let deletion = migration("migrations.SeparateDatabaseAndState([], [migrations.DeleteModel('Maker')])");
     let creation = |options| {

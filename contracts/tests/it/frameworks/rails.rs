@@ -63,6 +63,11 @@ fn only_the_way_up_counts() {
         ("reversible do |way|\n way.up { forget }\n way.down { drop_table :tales }\n end", dropped),
         ("remove_reference :tales, :author, foreign_key: true", &["db.tales.author_id was dropped"]),
         ("rename_column :tales, :body, :text", &["db.tales.body is now text"]),
+        ("[Tale].each { |model| rename_column model.table_name, :body, :text }", &["db.tales.body is now text"]),
+        (
+            "add_column :tales, :text, :text\n execute 'UPDATE tales SET text = body'\n forget",
+            &["db.tales.body is now text"],
+        ),
         ("rename_table :people, :users", &["db.people is now users"]),
         ("drop_table :tales do |t|\n t.text :body\n end", &["db.tales was dropped"]),
         ("create_join_table :tales, :people", &["db.people_tales was added"]),
@@ -108,6 +113,12 @@ fn a_dump_that_is_being_written_is_not_read() {
     for text in ["", &SCHEMA.1[..SCHEMA.1.find("  create_table \"tales").unwrap()]] {
         assert!(read(&[ContractKind::Db], SCHEMA.0, text).is_err(), "{text}");
     }
+}
+
+#[test]
+fn an_association_can_take_over_the_name_of_a_column() {
+    let (model, up) = (STORY.1.replace("include Authored", "has_one :body, class_name: 'Person'"), migration("forget"));
+    expect(&APP, &[(&[(STORY.0, &model), (NEXT, &up), (SCHEMA.0, &SCHEMA.1.replace("t.text \"body\"", ""))], &[])]);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use crate::formats::Content;
 use crate::formats::frameworks::remarks::statements;
 use crate::formats::frameworks::walk::{Outcome, Walk};
 use crate::formats::frameworks::{flag, has_any};
-use crate::names::qualified;
+use crate::names::{other_numbers, qualified, words};
 use crate::schema::{Action, Column, ENUM_VALUE};
 use crate::syntax::{Form, Node, Role};
 use crate::text::listed;
@@ -81,7 +81,12 @@ fn table_of<'t>(walk: &Walk<'t>, call: Node<'t>) -> Option<String> {
         sides.sort_unstable();
         return Some(call.option("table_name").and_then(Node::string).map_or_else(|| sides.join("_"), Into::into));
     }
-    let name = name(0)?;
+    let given = walk.value(call.arguments().next()?);
+    if given.name() == Some("table_name") {
+        let class = walk.value(given.child(Role::Object)?).word();
+        return class.starts_with(char::is_uppercase).then(|| plural(&words(class).join("_")));
+    }
+    let name = given.string()?;
     Some(name.split_once('.').map_or_else(|| name.to_owned(), |(schema, table)| qualified(Some(schema), table)))
 }
 
@@ -103,8 +108,16 @@ fn primary_key(call: Node) -> Option<Column> {
     (flag(call.option("id")) != Some(false)).then_some(key)
 }
 
+fn plural(noun: &str) -> String {
+    match noun.strip_suffix('y').filter(|stem| !stem.ends_with(['a', 'e', 'o', 'u'])) {
+        Some(stem) => format!("{stem}ies"),
+        // An irregular form comes last.
+        None => other_numbers(noun).pop().unwrap_or_default(),
+    }
+}
+
 fn singular(table: &str) -> String {
-    let shorter = crate::names::other_numbers(table).into_iter().filter(|form| !form.starts_with(table));
+    let shorter = other_numbers(table).into_iter().filter(|form| !form.starts_with(table));
     // `statuses` is `status`, but `responses` is `response`.
     let is_clipped = |form: &String| form.ends_with('s') && !form.ends_with("ss") && !form.ends_with("us");
     shorter.filter(|form| !is_clipped(form)).min_by_key(String::len).unwrap_or_else(|| table.to_owned())
