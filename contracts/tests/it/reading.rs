@@ -114,6 +114,7 @@ fn the_default_globs_find_contracts_anywhere() {
         "src/db/schema.ts",
         "src/users/user.entity.ts",
         "src/schema.rs",
+        "resources/postgres/V2_1__add_users.sql",
         "database/migrations/2026_01_01_000000_create_users.php",
         "web/package.json",
         "docs/decisions.md",

@@ -43,7 +43,10 @@ fn entity(class: Node) -> Option<Vec<Table>> {
     }
     let is_extended = |base: &Node| base.parent().is_some_and(|clause| clause.kind() == "extends_clause");
     let parent = class.bases().filter(is_extended).map(|base| base.called().unwrap_or(base.word()).to_owned());
-    let table = Table { model: Some(model.to_owned()), columns, ..Table::named(&name) };
+    // A project's own decorator may make a column too.
+    let is_unread = |field: &&Node| !field.decorators().is_empty() && column(&name, **field).is_none();
+    let unread = fields.iter().filter(is_unread).filter_map(|field| field.name()).map(str::to_owned).collect();
+    let table = Table { model: Some(model.to_owned()), columns, unread, ..Table::named(&name) };
     Some(std::iter::once(inheriting(table, nature, parent.take(1))).chain(inline).collect())
 }
 

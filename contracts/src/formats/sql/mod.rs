@@ -23,6 +23,8 @@ pub(super) const FAMILY: Family = Family {
     kind: ContractKind::Db,
     watch: &[
         "**/{migration,migrations,migrate,versions,drizzle,schema,schemas}/**/*.sql",
+        "**/V[0-9]*__*.sql",
+        "**/{db,database}/**/[0-9]*.sql",
         "**/{schema,structure}.sql",
         "**/*{.,_,-}schema.sql",
     ],

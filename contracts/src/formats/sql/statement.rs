@@ -41,7 +41,8 @@ pub(super) fn steps(tokens: &[Token]) -> Result<Vec<Step>, &'static str> {
         cursor.skip("if exists");
         let tables = parts(cursor.0).filter_map(|part| {
             let mut part = Cursor(part);
-            part.table().filter(|_| part.0.is_empty() || part.is_at("cascade restrict purge on sync"))
+            part.table()
+                .filter(|_| part.0.is_empty() || part.is_at("cascade restrict purge on sync") || is_if_exists(part.0))
         });
         Ok(tables
             .map(|table| Step { table, action: if is_view { Action::DropView } else { Action::DropTable } })
@@ -62,6 +63,10 @@ pub(super) fn steps(tokens: &[Token]) -> Result<Vec<Step>, &'static str> {
     } else {
         Ok(Vec::new())
     }
+}
+
+fn is_if_exists(tokens: &[Token]) -> bool {
+    matches!(tokens, [first, second, ..] if first.is("if") && second.is("exists"))
 }
 
 fn create(mut cursor: Cursor, is_temporary: bool) -> Option<Vec<Step>> {

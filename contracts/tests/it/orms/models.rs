@@ -133,6 +133,7 @@ fn a_refactor_is_no_change() {
             "abstract class Row { @PrimaryGeneratedColumn() id: number; }",
             "import { Row } from './row';",
         ),
+        ("a.entity.ts", TYPEORM, "@PrimaryGeneratedColumn()", "@Key()"),
         ("a.entity.ts", TYPEORM, "length: 80", "type: 'varchar', length: 80"),
     ] {
         assert_eq!(losses(&[(path, text)], &[(path, &text.replace(from, to))]), [""; 0], "{to}");
