@@ -56,6 +56,7 @@ fn only_the_way_up_counts() {
     for (up, expected) in [
         ("remove_column :tales, :body, :text", dropped),
         ("safety_assured { remove_columns 'tales', 'body' }", dropped),
+        ("remove_columns :tales, *%i[body], type: :text", dropped),
         ("forget", dropped),
         ("%i[body].each { |name| forget(name) }", dropped),
         ("change_table(:tales) { |t| t.remove :body }", dropped),

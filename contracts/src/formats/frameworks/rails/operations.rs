@@ -5,7 +5,7 @@ use crate::formats::frameworks::walk::Walk;
 use crate::formats::frameworks::{flag, sized};
 use crate::formats::marks_deprecation;
 use crate::schema::{Action, Column, ENUM_VALUE};
-use crate::syntax::Node;
+use crate::syntax::{Form, Node};
 use crate::text::listed;
 
 /// The methods of a table's block, and the statements that they stand for.
@@ -33,7 +33,7 @@ pub(super) struct Operation<'a, 't> {
     pub arguments: &'a [Node<'t>],
 }
 
-impl Operation<'_, '_> {
+impl<'t> Operation<'_, 't> {
     pub fn in_block(&self, method: &str) -> Option<Vec<Action>> {
         match BLOCK_METHODS.iter().find(|(methods, _)| listed(methods, method)) {
             Some((_, "add_reference")) => {
@@ -95,8 +95,9 @@ impl Operation<'_, '_> {
         })
     }
 
-    fn names(&self) -> impl Iterator<Item = &str> {
-        self.arguments.iter().flat_map(|argument| argument.strings())
+    fn names(&self) -> impl Iterator<Item = &'t str> {
+        let opened = |&argument: &Node<'t>| argument.first().filter(|_| argument.is(Form::Spread)).unwrap_or(argument);
+        self.arguments.iter().map(opened).flat_map(|argument| self.walk.value(argument).strings())
     }
 
     fn is_required(&self) -> Option<bool> {
