@@ -14,13 +14,13 @@ use super::resolve::{Resolution, Resolver};
 use super::site::Site;
 use super::spot::{Refers, Spot};
 use super::trace::Tracer;
-use super::{Sources, Use, Verdict, graphql, packages, plain, routes, sql_sites};
+use super::{Sources, Use, Verdict, fixtures, graphql, packages, plain, routes, sql_sites};
 use crate::api::routes::is_route;
 use crate::migration::{SQL_EXTENSIONS, is_history};
 use crate::names::fold;
 use crate::syntax::File;
 use crate::templates::Translation;
-use crate::text::{count_breaks, extension, is_within, listed};
+use crate::text::{count_breaks, extension, identifiers, is_within, listed};
 
 /// What is looked for, and the checkout's contracts.
 #[derive(Debug)]
@@ -35,7 +35,9 @@ pub(super) struct Finding {
     pub found: Use,
     pub offset: usize,
     pub form: &'static str,
-    is_inferred: bool,
+    /// The verdict rests on clues alone.
+    pub is_inferred: bool,
+    pub is_text: bool,
 }
 
 /// One hit, and what has been learned of it.
@@ -52,6 +54,13 @@ struct Case<'a, 't> {
 impl Subjects {
     pub fn is_noun(&self, word: &str) -> bool {
         self.tables.noun(word).or_else(|| self.shapes.noun(word)).is_some()
+    }
+
+    /// Whether some text names the table or type that a change is to.
+    pub fn names_owner(&self, change: usize, text: &str) -> bool {
+        let Change { contract, owner, .. } = &self.changes[change];
+        let nouns = if contract.kind == ContractKind::Api { &self.shapes } else { &self.tables };
+        identifiers(text).any(|word| nouns.noun(word).is_some_and(|entity| entity.table == owner.name))
     }
 
     /// `hits` are in the order of their starts.
@@ -108,7 +117,13 @@ impl Subjects {
                 let verdict = verdict(refers, change, path, &mut evidence);
                 let found =
                     Use { change: spelling.change, line, name: text[hit.range.clone()].to_owned(), verdict, evidence };
-                Finding { found, offset: hit.range.start, form: site.form(), is_inferred }
+                Finding {
+                    found,
+                    offset: hit.range.start,
+                    form: site.form(),
+                    is_text: matches!(site, Site::Text(_)),
+                    is_inferred,
+                }
             };
             findings.extend(with_one_owner(hit.spellings.iter().map(finding).collect()));
         }
@@ -125,6 +140,11 @@ impl Subjects {
             _ if is_history(spot.path, change) => {
                 evidence.push("this migration runs before the change".to_owned());
                 Some(Refers::No)
+            }
+            ContractKind::Db if let Some(table) = fixtures::table(spot, &self.tables) => {
+                evidence.push(format!("it is a key of a fixture for {}", table.table));
+                let is_named = change.member.as_ref().is_some_and(|it| it.spellings().any(|name| name == spot.word()));
+                Some(if is_named && table.table == change.owner.name { Refers::Yes } else { Refers::No })
             }
             _ => graphql::judge(spot, change, evidence),
         };

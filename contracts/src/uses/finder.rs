@@ -51,6 +51,7 @@ impl Finder {
     /// The uses that `after` has beyond those of `before`. None of them is innocent.
     pub fn added_uses(&self, path: &str, before: &str, after: &str, sources: &dyn Sources) -> Vec<Use> {
         let (mut removed, mut inserted) = changed_lines(before, after);
+        let written = inserted.clone();
         let texts = [&before[removed.clone()], &after[inserted.clone()]];
         let is_switched = texts.iter().any(|lines| SWITCHES.iter().any(|switch| lines.contains(switch)));
         let names_an_owner = || texts.iter().any(|lines| identifiers(lines).any(|word| self.subjects.is_noun(word)));
@@ -69,9 +70,17 @@ impl Finder {
             findings
         };
         let mut added = weighty(after, inserted);
+        added.sort_by_key(|it| written.contains(&it.offset));
         if !added.is_empty() {
             cancel(&mut added, after, weighty(before, removed), before);
         }
+        // A line that the write leaves alone is its doing only where the write says what that line is about.
+        added.retain(|it| {
+            is_switched
+                || written.contains(&it.offset)
+                || !it.is_inferred && (it.is_text || self.subjects.names_owner(it.found.change, texts[1]))
+        });
+        added.sort_by_key(|it| it.offset);
         added.into_iter().map(|finding| finding.found).collect()
     }
 

@@ -5,6 +5,7 @@
 
 mod examine;
 mod finder;
+mod fixtures;
 mod frameworks;
 mod graphql;
 mod hits;

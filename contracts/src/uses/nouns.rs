@@ -129,7 +129,13 @@ impl Nouns {
         let declared = surface.contracts.iter().filter(|(id, contract)| id.kind == kind && is_noun(id, contract));
         let changed: HashSet<_> = changes().map(|change| &change.contract).collect();
         let (first, rest): (Vec<_>, Vec<_>) = declared.partition(|(id, _)| changed.contains(id));
-        for (_, contract) in first.into_iter().chain(rest) {
+        // An exported type that is named like a specification's type mirrors it.
+        let is_exported = |contract: &Contract| Origin::of(kind, &contract.source) == Origin::Code;
+        let leading = first.iter().chain(rest.iter().filter(|(_, contract)| !is_exported(contract)));
+        let taken: HashSet<_> = leading.map(|(id, _)| unqualified(&id.name)).collect();
+        let rest =
+            rest.iter().filter(|(id, contract)| !is_exported(contract) || !taken.contains(unqualified(&id.name)));
+        for (_, contract) in first.iter().chain(rest) {
             let at = nouns.enter(kind, &contract.name, &contract.source);
             for member in &contract.members {
                 nouns.add_member(at, &member.name, member.target.as_ref().map(|target| &target.name));

@@ -11,7 +11,7 @@ use crate::uses::site::{Access, Link, Member, Site};
 
 /// How each language without a grammar starts a comment.
 const COMMENTS: &[(&str, &str)] = &[
-    ("kt kts scala groovy swift dart c cc cpp h hpp m mm zig fs vb sol cshtml razor hbs pug", "//"),
+    ("kt kts scala groovy swift dart c cc cpp h hpp m mm zig fs vb sol cshtml razor hbs pug html tera", "//"),
     ("ex exs heex eex pl pm r jl cr nim coffee haml slim sh bash", "#"),
     ("lua hs elm", "--"),
     ("clj cljs", ";"),

@@ -71,6 +71,8 @@ pub(super) struct Shape {
     pub is_generated: bool,
     /// A class or a struct, rather than a description of some data.
     pub is_concrete: bool,
+    /// It extends, or is marked as, a model of some ORM.
+    pub is_model: bool,
 }
 
 /// A call's first argument, where it could name a table.

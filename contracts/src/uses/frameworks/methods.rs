@@ -55,7 +55,7 @@ const METHODS: &[Method] = {
         telling(method(
             "findMany findFirst findUnique findFirstOrThrow findUniqueOrThrow createMany createManyAndReturn \
              updateMany updateManyAndReturn deleteMany findByPk findAndCountAll findOrCreate bulkCreate filter_by \
-             get_or_create update_or_create find_or_create_by find_or_initialize_by first_or_create firstOrNew \
+             create_user create_superuser get_or_create update_or_create find_or_create_by find_or_initialize_by first_or_create firstOrNew \
              update_all update_columns insert_all upsert_all assign_attributes update_attributes forceFill",
             Nothing,
             None,
@@ -70,7 +70,7 @@ const METHODS: &[Method] = {
         )),
         method(
             "find findOne findAll findBy findOneBy findOneOrFail findOneByOrFail findAndCount countBy existsBy exists \
-             insert update upsert delete destroy save new fill fromPartial fromJSON get_by get_object_or_404 \
+             insert upsert delete destroy save new fill fromPartial fromJSON get_by get_object_or_404 \
              get_list_or_404 exclude",
             TableOfClient,
             None,
@@ -102,6 +102,7 @@ const METHODS: &[Method] = {
             AfterFirst,
             None,
         ),
+        method("update", TableOfClient, First, All),
         method("createQueryBuilder", Alias, None, None),
         method(
             "where andWhere orWhere whereNot orWhereNot whereIn orWhereIn whereNotIn whereNull orWhereNull \
@@ -120,7 +121,7 @@ const METHODS: &[Method] = {
         method("groupBy group merge order orderBy reorder permit updates", Nothing, All, All),
         method(
             "select returning first column columns distinct distinctOn onConflict whereRef on andOn orOn onRef pluck \
-             pick slice with load omit validates validates_presence_of validates_uniqueness_of validates_length_of \
+             pick slice with load omit validates validates_presence_of validate_presence_of validates_uniqueness_of validates_length_of \
              validates_inclusion_of validates_numericality_of normalizes encrypts serialize enum",
             Nothing,
             All,
@@ -134,7 +135,7 @@ const METHODS: &[Method] = {
              forUpdate clone modify unscoped reload toJSON all findLast sort toSorted reverse annotate aggregate \
              concat at pop shift catch finally $dynamic throwOnError returns last one one_or_none scalar scalars \
              options select_for_update using none iterator paginate page findOrFail firstOrFail fresh refresh factory \
-             withTrashed get_result get_results firstOrDefault firstOrDefaultAsync singleOrDefault asNoTracking",
+             newQuery withTrashed get_result get_results firstOrDefault firstOrDefaultAsync singleOrDefault asNoTracking",
             Nothing,
             None,
             None,

@@ -29,12 +29,18 @@ pub(super) const DATA_PACKAGES: &str = "@prisma/client .prisma/client knex kysel
 pub(super) const COLUMN_MODULES: &str = "dsl schema";
 /// Words in the path of code that is generated from a specification.
 pub(super) const GENERATED_MODULES: &str = "generated __generated__ gen pb proto graphql gql openapi";
+/// What the classes of an ORM extend, or are decorated with.
+pub(super) const MODEL_MARKS: &str = "Model ApplicationRecord Base BaseEntity Authenticatable Pivot Entity Table \
+    Queryable FromRow Insertable";
+/// Tags and annotations that tie a field to a column.
+pub(super) const COLUMN_TAGS: &str = "db gorm bun xorm pg sql sqlx column";
 /// Folders and files that hold the classes of an ORM.
 pub(super) const MODEL_HOMES: &str = "model models entity entities schema db database domain orm store";
 /// Packages that hand back what they are given.
 pub(super) const NEUTRAL_PACKAGES: &str = "react preact vue svelte solid-js lodash lodash-es ramda remeda swr zustand \
     react-redux react-query @tanstack/react-query react-router react-router-dom @remix-run/react pinia mobx jotai \
-    typing collections itertools std java";
+    typing collections itertools std java flask_login @tanstack/react-table @apollo/client urql graphql-request \
+    react-relay @vue/apollo-composable";
 /// A module path with one of these words is the repository's own, unless a manifest says otherwise.
 pub(super) const OWN_MODULE_WORDS: &str = "db database prisma model models schema entities entity types lib src app \
     server shared common core utils services components store hooks generated repo workspace crate self super api \
@@ -43,9 +49,11 @@ pub(super) const OWN_MODULE_WORDS: &str = "db database prisma model models schem
 /// Values from another system or layer. Nothing reached through them is one of our rows.
 pub(super) const OUTSIDE: &str = "headers searchParams cookies env claims jwt decoded stripe octokit github gitlab \
     slack discord clerk clerkClient auth0 okta cognito twilio resend sendgrid mailchimp openai anthropic firebase \
-    firestore shopify hubspot intercom posthog analytics Sentry google s3 redis META os";
+    firestore shopify hubspot intercom posthog analytics Sentry google s3 redis os";
+/// The parts of a Django request, which only their capitals tell from other words.
+pub(super) const REQUEST_PARTS: [&str; 3] = ["GET", "POST", "META"];
 /// Values that come over the wire, and what fetches them.
-pub(super) const WIRE: &str = "body payload params formData fetch axios trpc POST GET cleaned_data";
+pub(super) const WIRE: &str = "body payload params formData fetch axios trpc cleaned_data";
 /// Words in the name of a function that returns whoever is signed in, and what a request calls them.
 pub(super) const IDENTITY_WORDS: &str = "auth session whoami identity";
 pub(super) const SIGNED_IN: &str = "user";
@@ -108,7 +116,7 @@ pub(super) const WRAPPER_TYPES: &str = "Promise Array ReadonlyArray Set Partial 
     IQueryable ICollection IList IReadOnlyList DbSet JpaRepository CrudRepository Mono Flux Writable Readable Jsonify \
     Serialize InferEntity";
 /// Types that say nothing about a value.
-pub(super) const EMPTY_TYPES: &str = "any var object dynamic mixed error dict None string str int bool void";
+pub(super) const EMPTY_TYPES: &str = "any var object dynamic mixed error dict None string str int bool void TypeVar";
 /// Types whose argument is the first parameter of a function.
 pub(super) const COMPONENT_TYPES: &str = "FC FunctionComponent NextPage Component";
 /// Properties that hold the rows of the thing they are on.
@@ -141,7 +149,7 @@ pub(super) const FIELD_SETTINGS: &str = "fields exclude ordering unique_together
     ordering_fields filterset_fields filter_fields raw_id_fields autocomplete_fields date_hierarchy fieldsets widgets \
     labels help_texts extra_kwargs get_latest_by lookup_field slug_field constraints indexes __table_args__ \
     column_list column_searchable_list column_filters fillable guarded hidden visible casts dates sortable searchable";
-pub(super) const MODEL_SETTINGS: &str = "model queryset $model";
+pub(super) const MODEL_SETTINGS: &str = "model queryset $model object_class model_class serializer_class form_class";
 pub(super) const CONSTRUCTORS: &str = "constructor __construct";
 /// Calls in a class's body that give it members.
 pub(super) const ATTRIBUTE_MAKERS: &str = "attr_accessor attr_reader attribute delegate store_accessor";
@@ -154,7 +162,8 @@ pub(super) const CONDITIONS: &str = "Q When";
 pub(super) const EXPRESSIONS: &str = "F Count Sum Avg Min Max Lower Upper Length Coalesce Prefetch TruncDate TruncDay \
     TruncMonth SearchVector";
 /// Methods that show what they are called on to be a query.
-pub(super) const QUERY_METHODS: &str = "where filter exclude order order_by find_by pluck";
+pub(super) const QUERY_METHODS: &str = "where filter exclude order order_by find_by pluck orderBy whereIn whereNull \
+    whereNotNull orWhere groupBy filter_by update update_all findBy";
 /// Methods whose named arguments give a query new columns.
 pub(super) const ALIAS_MAKERS: &str = "annotate alias aggregate values";
 /// Functions that fill a string in, or mark it as SQL.

@@ -3,11 +3,15 @@
 use super::Judge;
 use crate::names::{fold, is_distinctive, is_everyday, other_numbers, unqualified, words};
 use crate::text::{file_name, folder, listed};
+use crate::uses::frameworks::QUERY_METHODS;
 use crate::uses::nouns::{Entity, Origin};
+use crate::uses::site::{Link, Trail};
 use crate::uses::spot::Refers;
 
 /// Members that nearly everything has.
 const COMMON_MEMBERS: &str = "id pk name type createdat updatedat created updated";
+/// Most shorter words are in common use.
+const SHORTEST_RARE_WORD: usize = 7;
 /// Words that a type's name adds to its noun.
 const TYPE_WORDS: &str = "out in create update request response dto input data detail details summary";
 
@@ -25,13 +29,19 @@ impl Judge<'_> {
     pub(super) fn by_clues(&mut self, given: i32, siblings: &[String], bar: Bar) -> Refers {
         let Some(entity) = self.resolver.nouns.table(&self.change.owner.name) else { return Refers::No };
         let receiver = if given == 0 { self.receiver_clue(entity) } else { None };
-        let clues = [self.name_clue(), receiver, self.topic_clue(entity), self.sibling_clue(entity, siblings)];
+        let clues = [
+            self.name_clue(),
+            self.spelling_clue(),
+            receiver,
+            self.topic_clue(entity),
+            self.sibling_clue(entity, siblings),
+        ];
         let clues: Vec<_> = clues.into_iter().flatten().collect();
         let points = given + clues.iter().map(|(points, _)| points).sum::<i32>() - i32::from(self.is_accessor);
         self.is_inferred = given == 0;
         self.evidence.extend(clues.into_iter().map(|(_, why)| why));
         match points {
-            _ if points >= bar.denial && !self.has_rival() => Refers::Yes,
+            _ if points >= bar.denial && (given == 1 && !self.resolver.is_api() || !self.has_rival()) => Refers::Yes,
             _ if points >= bar.note => self.conclude(Refers::Perhaps, "nothing here says for certain what owns it"),
             _ => self.conclude(Refers::No, "too little ties it to the contract"),
         }
@@ -54,6 +64,17 @@ impl Judge<'_> {
         is_nearer && rival.is_some_and(|rival| rival.keeps(self.word))
     }
 
+    /// Whether the name is given to something that takes columns, whichever table those are of.
+    pub(super) fn is_in_query(&self, trails: &[Trail]) -> bool {
+        let takes_columns = |link: &Link| match link {
+            Link::Key(key) => listed("where select", key),
+            Link::Argument { method, .. } => listed(QUERY_METHODS, method) && method != "update",
+            Link::Hop(_) => true,
+            _ => false,
+        };
+        !self.resolver.is_api() && trails.iter().filter_map(|trail| trail.last()).any(takes_columns)
+    }
+
     /// Whether the name alone points at the changed contract.
     pub(super) fn is_telling(&self) -> bool {
         self.name_clue().is_some_and(|(points, _)| points >= 3)
@@ -73,12 +94,24 @@ impl Judge<'_> {
             {
                 None
             }
-            () if is_noun || is_everyday(self.word) && words(self.word).len() == 1 => {
+            () if is_noun
+                || words(self.word).len() == 1 && (is_everyday(self.word) || self.word.len() < SHORTEST_RARE_WORD) =>
+            {
                 Some((1, "nothing else has a member of this name".to_owned()))
             }
-            () if is_distinctive(self.word) => Some((3, "the name is distinctive, and nothing else has it".to_owned())),
+            () if is_distinctive(self.word) || self.word.ends_with(|last: char| last.is_ascii_digit()) => {
+                Some((3, "the name is distinctive, and nothing else has it".to_owned()))
+            }
             () => Some((2, "the name is uncommon, and nothing else has it".to_owned())),
         }
+    }
+
+    fn spelling_clue(&self) -> Option<(i32, String)> {
+        let prefers_camel_case = self.spot.file.is_some_and(|file| listed("typescript go java c#", file.language.name));
+        let (subject, word) = (self.change.subject(), self.spot.word());
+        let is_stored = word.contains('_') && word == subject.name && subject.aliases.iter().any(|alias| alias != word);
+        (prefers_camel_case && is_stored)
+            .then(|| (1, "it is spelled as the column is, and not as code would".to_owned()))
     }
 
     /// `item` for a `ListItem`, or `label` for a `LabelOut`.
@@ -96,8 +129,14 @@ impl Judge<'_> {
             .nouns
             .owners(self.word)
             .any(|owner| owner.keeps(self.word) && !self.is_changed(owner) && is_named(owner));
-        let points =
-            if has_namesake || listed("item items entry entries", &last) && words(receiver).len() == 1 { 1 } else { 2 };
+        let points = if has_namesake
+            || self.resolver.nouns.noun(receiver).is_some_and(|named| named.origin == Origin::Database)
+            || listed("item items entry entries", &last) && words(receiver).len() == 1
+        {
+            1
+        } else {
+            2
+        };
         is_named(entity).then(|| (points, format!("`{receiver}` is part of the name {}", entity.table)))
     }
 

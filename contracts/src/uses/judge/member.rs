@@ -1,5 +1,7 @@
 //! Verdicts on properties and keys.
 
+use std::rc::Rc;
+
 use datum_core::ChangeKind;
 
 use super::clues::{Bar, NEVER};
@@ -7,11 +9,11 @@ use super::{Judge, Layer};
 use crate::names::{fold, unqualified};
 use crate::text::listed;
 use crate::uses::frameworks::{
-    COLUMN_OPTIONS, LIST_MEMBERS, Method, PLAIN_OPTIONS, RESULT_MEMBERS, ROUTE_HOOKS, is_built_in,
+    COLUMN_OPTIONS, COLUMN_TAGS, LIST_MEMBERS, Method, PLAIN_OPTIONS, RESULT_MEMBERS, ROUTE_HOOKS, is_built_in,
 };
 use crate::uses::nouns::{Certainty, Origin};
 use crate::uses::resolve::{Owner, Rows, Stance};
-use crate::uses::site::{Access, Link, Member};
+use crate::uses::site::{Access, Link, Member, Shape};
 use crate::uses::spot::Refers;
 
 impl Judge<'_> {
@@ -33,6 +35,9 @@ impl Judge<'_> {
             }
             Refers::Yes if member.is_computed => {
                 self.conclude(Refers::Perhaps, "but the model computes a property of this name")
+            }
+            Refers::Yes if self.is_left_on_plain_type(member) => {
+                self.conclude(Refers::Perhaps, "but the type keeps this member, and nothing maps it to the column")
             }
             Refers::Yes if member.is_guess => {
                 self.conclude(Refers::Perhaps, "but the code around it could not be read in full")
@@ -121,31 +126,55 @@ impl Judge<'_> {
             (Refers::No, Certainty::Named) if is_theirs => self.conclude(Refers::No, "the change is to something else"),
             (Refers::No, _) if self.is_adapter(member) || member.access == Access::Declaration => Refers::No,
             (Refers::No, Certainty::Declared) => self.by_clues(-1, &member.siblings, Bar { note: 2, denial: NEVER }),
-            (Refers::No, _) => {
-                self.by_clues(0, &member.siblings, Bar { note: 2, denial: if is_theirs { NEVER } else { 4 } })
+            (Refers::No, _) if is_theirs || certainty < Certainty::Hinted => {
+                self.by_clues(0, &member.siblings, Bar { note: 2, denial: NEVER })
             }
+            // What it is named like has no such member, so the name says nothing.
+            (Refers::No, _) => self.by_clues(0, &member.siblings, Bar { note: i32::from(is_key), denial: 4 }),
             (refers, Certainty::Declared | Certainty::Named) => refers,
             _ if self.is_adapter(member) => self.conclude(Refers::No, "its value comes from the new name"),
             (_, Certainty::Doubted) => Refers::Perhaps,
             (refers, certainty) => {
                 let given = if certainty == Certainty::Hinted { 2 } else { 1 };
-                self.by_clues(given, &member.siblings, Bar { note: 0, denial: 3 }).min(refers)
+                // Beside an ORM's model, a second type with its members is a layer that may keep the name on purpose.
+                let is_layer = certainty == Certainty::Alike && self.entity().is_some_and(|entity| entity.has_model);
+                self.by_clues(given, &member.siblings, Bar { note: 0, denial: if is_layer { NEVER } else { 3 } })
+                    .min(refers)
             }
         }
     }
 
     fn of_unknown(&mut self, member: &Member) -> Refers {
-        let is_filter =
-            |trail: &Vec<Link>| matches!(trail.last(), Some(Link::Key(key)) if key == "where" || key == "select");
         let bar = match member.access {
             _ if self.is_adapter(member) => return self.conclude(Refers::No, "its value comes from the new name"),
             Access::Declaration => return self.conclude(Refers::No, "of a type that stands for no contract"),
             Access::Read if member.is_guess || self.is_accessor => Bar { note: 2, denial: 3 },
             Access::Read => Bar { note: 0, denial: 3 },
-            Access::Key => Bar { note: i32::from(!member.trails.iter().any(is_filter)), denial: 3 },
+            Access::Key if self.is_in_query(&member.trails) => Bar { note: 0, denial: 2 },
+            Access::Key => Bar { note: 1, denial: if self.is_telling() { 3 } else { 4 } },
+            Access::Bare if member.trails.is_empty() => Bar { note: 3, denial: 4 },
             Access::Bare => Bar { note: 2, denial: 4 },
         };
         self.by_clues(0, &member.siblings, bar)
+    }
+
+    /// A column can be renamed under a struct that is filled by hand. Had the struct changed, it would be a source.
+    fn is_left_on_plain_type(&self, member: &Member) -> bool {
+        let shapes = member
+            .trails
+            .iter()
+            .flatten()
+            .filter_map(|link| if let Link::Shape(shape) = link { Some(shape) } else { None });
+        let is_left = |shape: &&Rc<Shape>| {
+            let is_watched =
+                self.resolver.rivals.exported(&shape.path, &shape.name).is_some_and(|it| it.keeps(self.word));
+            shape.is_concrete && !shape.is_model && is_watched && !self.change.sources.contains(&shape.path)
+        };
+        let is_mapped = member.declared_with.iter().any(|word| listed(COLUMN_TAGS, word));
+        self.is_from(Origin::Database)
+            && self.change.successor().is_some()
+            && !is_mapped
+            && shapes.last().filter(is_left).is_some()
     }
 
     fn is_namesake_of(&self, rows: &Rows) -> bool {

@@ -88,6 +88,9 @@ impl Judge<'_> {
             Layer::Stored if !subject.name.rsplit('.').next().is_some_and(|name| name.eq_ignore_ascii_case(word)) => {
                 (Refers::Perhaps, format!("but the database spells it {}", subject.name))
             }
+            _ if keeps_stored && !self.is_in_declaring_language() => {
+                (Refers::No, "but the database keeps this name".to_owned())
+            }
             Layer::Code if to.is_some_and(|to| is_alias(&to.aliases)) => {
                 (Refers::No, "but the model keeps this name".to_owned())
             }

@@ -52,7 +52,10 @@ impl Judge<'_> {
                 self.evidence.extend_from_slice(&found.steps);
                 let is_ours = matches!(owner, Owner::Rows(rows) if self.among(&rows.sources) == Refers::Yes);
                 let denial = if matches!(owner, Owner::Outside | Owner::Distinct) { NEVER } else { 4 };
-                let refers = self.by_clues(i32::from(is_ours), &text.siblings, Bar { note: 2, denial });
+                let is_lookup = self.spot.text[self.spot.range.end..].starts_with("__");
+                let is_column = (is_lookup || self.is_in_query(&text.trails)) && !matches!(owner, Owner::Rows(_));
+                let bar = if is_column { Bar { note: 0, denial: denial - 1 } } else { Bar { note: 2, denial } };
+                let refers = self.by_clues(i32::from(is_ours), &text.siblings, bar);
                 let is_exact = self.change.subject().name == self.word
                     && !self.change.subject().aliases.iter().any(|alias| alias == self.word);
                 self.spelled(refers, if is_exact { Layer::Stored } else { Layer::Code })

@@ -38,6 +38,9 @@ impl<'t> Library<'t> {
         let mut named = nearest(from, paths.named(name).filter(|_| is_loaded).map(|path| (0, path)));
         if named.is_empty() && is_loaded && from.language.shares_folder {
             named = siblings(from, paths.in_folder(folder(from.path)));
+        } else if named.is_empty() && is_loaded && from.language.name == "typescript" {
+            let roots = std::iter::successors(Some(folder(from.path)), |&at| (at != ".").then(|| folder(at)));
+            named = roots.flat_map(|root| paths.in_folder(&joined(root, "composables"))).collect();
         }
         named
     }
@@ -54,7 +57,11 @@ impl<'t> Library<'t> {
     /// A folder, named from the root of the nearest manifest.
     fn package(&self, from: &File, manifest: &str, name: &str) -> Option<Vec<&'t str>> {
         let mut roots = std::iter::successors(Some(folder(from.path)), |&at| (at != ".").then(|| folder(at)));
-        let (root, text) = roots.find_map(|root| Some((root, self.sources.text(&joined(root, manifest))?)))?;
+        let Some((root, text)) = roots.find_map(|root| Some((root, self.sources.text(&joined(root, manifest))?)))
+        else {
+            // Without one, the project's own name is a host, an owner and a repository.
+            return Some(siblings(from, self.sources.paths().in_folder(name.splitn(4, '/').nth(3)?)));
+        };
         let own = text.lines().find_map(|line| line.trim_start_matches('\u{feff}').strip_prefix("module "))?.trim();
         let rest = name.strip_prefix(own).filter(|_| is_within(name, own))?;
         let mut files = siblings(from, self.sources.paths().in_folder(&joined(root, rest)));

@@ -10,8 +10,8 @@ pub(super) use owner::{Owner, Rows, Stance};
 
 use super::frameworks::{
     CALLABLE_CLIENTS, CLIENT_PARTS, CLIENT_SERVICES, CLIENT_TYPES, CLIENTS, COLUMN_OPTIONS, DATA_PACKAGES,
-    FIELD_SETTINGS, IDENTITY_WORDS, Method, NEUTRAL_PACKAGES, NOT_ROWS, OUTSIDE, OWN_MODULE_WORDS, ROW_HOLDERS,
-    SIGNED_IN, WIRE, WIRE_TYPES, WRAPPING_CLIENTS, is_built_in, package_of,
+    FIELD_SETTINGS, IDENTITY_WORDS, Method, NEUTRAL_PACKAGES, NOT_ROWS, OUTSIDE, OWN_MODULE_WORDS, REQUEST_PARTS,
+    ROW_HOLDERS, SIGNED_IN, WIRE, WIRE_TYPES, WRAPPING_CLIENTS, is_built_in, package_of,
 };
 use super::nouns::{Certainty, Entity, Nouns};
 use super::site::{Link, Trail};
@@ -60,7 +60,11 @@ impl Resolver<'_> {
     /// The most certain of the ways to a value.
     pub fn follow(&self, trails: &[Trail]) -> Resolution {
         let resolutions = trails.iter().rev().map(|trail| self.resolve(trail));
-        resolutions.max_by_key(|found| found.owner.certainty()).unwrap_or_else(|| self.resolve(&[]))
+        let is_changed =
+            |owner: &Owner| matches!(owner, Owner::Rows(rows) if self.entity(rows).is_some_and(|it| it.is_changed));
+        resolutions
+            .max_by_key(|found| (found.owner.certainty(), is_changed(&found.owner)))
+            .unwrap_or_else(|| self.resolve(&[]))
     }
 
     pub fn resolve(&self, trail: &[Link]) -> Resolution {
@@ -104,7 +108,7 @@ impl Resolver<'_> {
                 Link::Hop(step) => (self.hop(owner, step), format!("`{step}__`")),
                 Link::Setting(name) => match owner {
                     Owner::Rows(rows) if listed(FIELD_SETTINGS, name) => (rows.with(Stance::ColumnList), String::new()),
-                    Owner::Rows(rows) => (rows.at_most(Certainty::Alike), format!("`{name}`")),
+                    Owner::Rows(rows) => (rows.at_most(Certainty::Alike), "the value".to_owned()),
                     _ => (Owner::Unknown, String::new()),
                 },
                 Link::Rows(sources) => {
@@ -219,7 +223,7 @@ impl Resolver<'_> {
 
     /// What goes over the wire is another layer for a table, and is the very thing for an API.
     fn is_outside(&self, name: &str) -> bool {
-        listed(OUTSIDE, name) || !self.is_api() && listed(WIRE, name)
+        listed(OUTSIDE, name) || !self.is_api() && (listed(WIRE, name) || REQUEST_PARTS.contains(&name))
     }
 
     fn client(&self) -> Owner {
@@ -297,11 +301,11 @@ impl Resolver<'_> {
                 {
                     Rows::of(&related.table, certainty, Stance::Value)
                 } else {
-                    self.name(
-                        if rows.certainty == Certainty::Doubted { Owner::Other } else { Owner::Unknown },
-                        name,
-                        false,
-                    )
+                    match self.name(Owner::Unknown, name, false) {
+                        Owner::Rows(named) if rows.certainty == Certainty::Doubted => named.at_most(Certainty::Hinted),
+                        Owner::Unknown if rows.certainty == Certainty::Doubted => Owner::Other,
+                        owner => owner,
+                    }
                 }
             }
             Owner::Client if listed(CLIENT_SERVICES, name) && self.nouns.noun(name).is_none() => Owner::Outside,

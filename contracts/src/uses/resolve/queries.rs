@@ -6,10 +6,10 @@ use crate::sql::Source;
 use crate::text::listed;
 use crate::uses::frameworks::{
     CALLABLE_CLIENTS, CLIENT_GETTERS, COLUMN_LISTS, COLUMN_OPTIONS, Method, NESTED_CALLS, Opens, PARSERS,
-    QUERY_METHODS, ROUTE_HOOKS, TELLING_OPTIONS,
+    QUERY_METHODS, ROUTE_HOOKS, TELLING_OPTIONS, WIRE,
 };
 use crate::uses::nouns::{Certainty, Entity};
-use crate::uses::site::Operand;
+use crate::uses::site::{BY_NAME, Operand};
 
 impl Resolver<'_> {
     pub(super) fn call(&self, owner: Owner, name: &str, first: Option<&Operand>) -> Owner {
@@ -40,7 +40,7 @@ impl Resolver<'_> {
                 Owner::Rows(Rows { certainty: rows.certainty.min(Certainty::Hinted), ..rows })
             }
             (Owner::Rows(rows), Some(_)) => rows.with(Stance::Value),
-            (Owner::Rows(rows), None) if rows.certainty == Certainty::Doubted => Owner::Outside,
+
             (Owner::Client, Some(_)) => Owner::Client,
             (owner, _) => {
                 let related = if let Owner::Rows(rows) = &owner { self.entity(rows) } else { None };
@@ -85,7 +85,7 @@ impl Resolver<'_> {
             }
             // `select(User)`, `create(:user)`.
             Operand::Identifier(name)
-                if opens.is_some()
+                if opens.is_some_and(|opens| !self.is_api() || opens == Opens::Factory)
                     && is_free
                     && name.starts_with(char::is_uppercase)
                     && let Some(entity) = self.model(name) =>
@@ -139,6 +139,8 @@ impl Resolver<'_> {
         let hint = |most| match self.name(Owner::Unknown, key, false) {
             Owner::Rows(rows) => rows.at_most(most),
             Owner::Client => Owner::Unknown,
+            // What is sent over the wire often mirrors a row.
+            Owner::Outside if listed(WIRE, key) => Owner::Unknown,
             owner => owner,
         };
         let Owner::Rows(rows) = owner else {
@@ -181,10 +183,10 @@ pub(super) fn argument(owner: Owner, method: &str, index: usize, is_text: bool) 
         Some(method) if is_text && method.strings.include(index) => rows.with(Stance::ColumnList),
         Some(method) if !is_text && method.keys.include(index) && rows.stance == Stance::Property => Owner::Rows(rows),
         Some(method) if !is_text && method.keys.include(index) => rows.with(Stance::Options),
-        Some(method) if !is_text && index == crate::uses::site::BY_NAME && method.strings.include(0) => {
-            rows.with(Stance::Property)
-        }
+        Some(method) if !is_text && index == BY_NAME && method.strings.include(0) => rows.with(Stance::Property),
         Some(_) => Owner::Other,
+        // A named argument of some function is as likely its parameter.
+        None if index == BY_NAME => rows.at_most(Certainty::Alike),
         None => rows.at_most(Certainty::Hinted),
     }
 }

@@ -44,7 +44,7 @@ impl Resolver<'_> {
             _ if is_protobuf(shape) => return None,
             Origin::Protobuf if shape.is_concrete => return None,
             Origin::Protobuf => alike,
-            Origin::Database if shape.is_concrete && is_at_home => Certainty::Declared,
+            Origin::Database if shape.is_concrete && (is_at_home || shape.is_model) => Certainty::Declared,
             Origin::Database if !shape.is_concrete && rival.is_some() && !is_at_home => {
                 return (!shape.is_generated).then_some(Certainty::Doubted);
             }
@@ -74,6 +74,6 @@ fn resembles(shape: &Shape, entity: &Entity) -> bool {
     let (fits, all) = (entity.fits(&shape.members), shape.members.len());
     let noun = words(unqualified(&entity.table)).pop().unwrap_or_default();
     let is_named = words(&shape.name).iter().any(|word| word.trim_end_matches('s') == noun.trim_end_matches('s'));
-    entity.origin != Origin::Code
-        && if is_named { fits > 0 && fits * 2 >= all } else { fits >= FEWEST_SHARED && fits * 3 >= all * 2 }
+    let can_mirror = entity.origin != Origin::Code && (entity.origin != Origin::Protobuf || !shape.is_concrete);
+    can_mirror && if is_named { fits > 0 && fits * 2 >= all } else { fits >= FEWEST_SHARED && fits * 3 >= all * 2 }
 }

@@ -8,7 +8,7 @@ use crate::api::routes::RESPONSE;
 use crate::syntax::{Form, Node, Role};
 use crate::text::listed;
 use crate::uses::frameworks::{
-    GATHERERS, IDENTITIES, LOADERS, MAPPERS, Method, Opens, PROJECTIONS, SQL_RUNNERS, UNWRAPPERS,
+    EMPTY_TYPES, GATHERERS, IDENTITIES, LOADERS, MAPPERS, Method, Opens, PROJECTIONS, SQL_RUNNERS, UNWRAPPERS,
 };
 use crate::uses::routes;
 use crate::uses::site::{Link, Operand, Trail};
@@ -172,6 +172,9 @@ impl<'t> Tracer<'t> {
             }
         };
         if name.language().name == "python" && method.starts_with(char::is_uppercase) {
+            if listed(EMPTY_TYPES, method) {
+                return None;
+            }
             before.trail.retain(|link| matches!(link, Link::Module { .. }));
             return Some(Traced::from_trail(before.trail).then(Link::Type(method.to_owned())));
         }

@@ -115,7 +115,15 @@ impl<'t> Tracer<'t> {
         let meta = || named(self.own_entry(class.child(Role::Body)?, "Meta")?);
         match named(class).or_else(meta).or_else(|| named(outer?)) {
             Some(model) if model.is(Form::Text) => self.of_type(model),
-            Some(model) => self.value(model),
+            Some(model) => {
+                let named = self.value(model);
+                // A view may name only its form or its serialiser.
+                let helper = named
+                    .shape
+                    .and_then(Node::parent)
+                    .filter(|it| it.name().is_some_and(|name| name.ends_with("Form") || name.ends_with("Serializer")));
+                helper.map_or(named, |helper| self.deeper(|| Some(self.subject_of(helper))))
+            }
             None => self.declared_type(outer.unwrap_or(class)),
         }
     }
@@ -164,6 +172,9 @@ impl<'t> Tracer<'t> {
         }
         let (receiver, name) = call.callee()?;
         let method = name.word();
+        if let Some(relation) = call.option("to").and_then(Node::string).filter(|_| method == "delegate") {
+            return Some(vec![self.field(self.this(call)?, relation).then(Link::Setting("fields".to_owned())).trail]);
+        }
         if listed(CONDITIONS, method) || is_text && index == 0 && listed(EXPRESSIONS, method) {
             return Some(self.query_around(call, is_text));
         }
@@ -213,7 +224,7 @@ impl<'t> Tracer<'t> {
             return Some(self.typed_literal(declared));
         }
         if let Some(name) = function.name() {
-            return Some(vec![vec![Link::Result(name.to_owned()), Link::Spread]]);
+            return Some(vec![vec![Link::Result(name.to_owned()), Link::Setting(String::new())]]);
         }
         let call = function.ancestry().take(3).find(|call| call.is(Form::Call))?;
         (listed(MAPPERS, call.called()?) || listed(IDENTITIES, call.called()?))

@@ -26,11 +26,14 @@ impl<'t> Tracer<'t> {
             };
         }
         let entry = self.entry(&of, name);
+        if let Some(props) = self.props(&of).filter(|_| entry.is_none() && name == "props") {
+            return props;
+        }
         let declared = entry
             .as_ref()
             .and_then(|entry| self.value_of(entry.node).map(|it| it.given(entry.owner.argument.as_ref())));
         match declared {
-            Some(declared) => declared.then(Link::Name(name.to_owned())),
+            Some(declared) => self.in_any_part(&of, name, declared).then(Link::Name(name.to_owned())),
             None => {
                 // `result.rows` are still the rows of that query, and `User.objects` is still about users.
                 let keeps_shape = of.query.is_some() || listed(crate::uses::frameworks::ROW_HOLDERS, name);
@@ -40,6 +43,24 @@ impl<'t> Tracer<'t> {
                 Traced { shape, query, ..Traced::from_trail(trail) }.then(Link::Field(name.to_owned()))
             }
         }
+    }
+
+    /// The member of a union may be that of any of its sides.
+    fn in_any_part(&self, of: &Traced<'t>, name: &str, first: Traced<'t>) -> Traced<'t> {
+        let sides = of
+            .also
+            .iter()
+            .filter(|side| side.shape.is_some() && of.shape.is_some_and(|shape| self.own_entry(shape, name).is_some()));
+        let others =
+            sides.filter_map(|side| self.value_of(self.own_entry(side.shape?, name)?)).map(|it| it.then(Link::Spread));
+        let also: Vec<_> = others.collect();
+        if also.is_empty() { first } else { Traced { also, ..first.then(Link::Spread) } }
+    }
+
+    /// The `Props` of a class that extends `Component<Props>`.
+    fn props(&self, of: &Traced<'t>) -> Option<Traced<'t>> {
+        let given = of.shape?.parent()?.bases().next()?.parent()?.child(Role::TypeArguments)?;
+        self.of_type(given.first()?).known()
     }
 
     /// What a member holds. A model's own description of a column says less than the schema does.
@@ -68,7 +89,9 @@ impl<'t> Tracer<'t> {
     /// The trails to whatever may own a member that is read from `of`, the one that a field is taken from last.
     pub(super) fn owners(&self, of: &Traced<'t>, name: &str) -> Vec<Trail> {
         if of.shape.is_some_and(|shape| self.own_entry(shape, name).is_some()) {
-            return vec![of.trail.clone()];
+            let sides =
+                of.also.iter().filter(|side| side.shape.is_some_and(|shape| self.own_entry(shape, name).is_some()));
+            return sides.chain([of]).map(|side| side.trail.clone()).collect();
         }
         let ancestors = self.ancestors(of);
         let declaring = ancestors.iter().find(|it| it.shape.is_some_and(|shape| self.own_entry(shape, name).is_some()));
@@ -200,9 +223,13 @@ impl<'t> Tracer<'t> {
         let owner = node.ancestry().take(MOST_DEPTH).find(is_owner)?;
         match owner.form() {
             Form::Extension => self.annotated(owner),
-            // What a mixin is mixed into is not in sight.
+            // Only its namespace hints at what a mixin is mixed into.
             Form::Class if matches!(owner.kind(), "module" | "trait_declaration") => {
-                Some(Traced { shape: owner.child(Role::Body), ..Traced::default() })
+                let host = owner
+                    .child(Role::Name)
+                    .and_then(|name| name.child(Role::Object))
+                    .map(|host| vec![Link::Name(host.word().to_owned()), Link::Spread]);
+                Some(Traced { shape: owner.child(Role::Body), ..Traced::from_trail(host.unwrap_or_default()) })
             }
             Form::Class => Some(self.declared_type(owner)),
             _ => None,

@@ -6,7 +6,7 @@ use super::bindings::scope_of;
 use super::declarations::import_of;
 use super::strings::gives_alias;
 use super::{MOST_DEPTH, MOST_SIBLINGS, Traced, Tracer, enclosing};
-use crate::syntax::{Form, Import, Node, Role};
+use crate::syntax::{Form, Import, Language, Node, Role};
 use crate::text::{identifiers, listed};
 use crate::uses::frameworks::{ATTRIBUTE_FACTORIES, COLUMN_MODULES};
 use crate::uses::hits::is_accessor;
@@ -52,7 +52,9 @@ impl<'t> Tracer<'t> {
                 Site::Inert("it is a method")
             }
             (Form::Call, Role::Name) if self.is_component(parent, word) => self.read_site(word, parent)?,
-            (Form::Call, Role::Name) if parent.child(Role::Object).is_some() && !is_accessor => {
+            (Form::Call, Role::Name)
+                if parent.child(Role::Object).is_some() && parent.child(Role::Arguments).is_some() && !is_accessor =>
+            {
                 Site::Inert("it is a method")
             }
             (Form::Call, Role::Name) if parent.child(Role::Object).is_none() => self.factory_site(name)?,
@@ -64,6 +66,7 @@ impl<'t> Tracer<'t> {
             (Form::Parameter, Role::Name) if name.is(Form::Shorthand) => self.entry_site(name, parent)?,
             _ if name.is(Form::Shorthand) => self.entry_site(name, name)?,
             _ if name.is(Form::Text) => return None,
+            (Form::Function, Role::Name) if let Some(site) = resolver_site(parent) => site,
             (Form::Field | Form::Let | Form::Assign, Role::Name) if is_in_type(parent) => {
                 self.declaration_site(parent)?
             }
@@ -95,7 +98,10 @@ impl<'t> Tracer<'t> {
         if let Some(site) = name.file().imports().iter().rev().filter(is_open).find_map(imported_column) {
             return Some(site).filter(|_| word.starts_with(char::is_lowercase));
         }
-        let Some(this) = self.implicit_self(name) else { return self.factory_site(name) };
+        // A template is given its names by whoever renders it.
+        let is_template = Language::of(name.file().path).is_none();
+        let given = || is_template.then(|| Site::Member(Member::new(Access::Bare, Vec::new())));
+        let Some(this) = self.implicit_self(name) else { return self.factory_site(name).or_else(given) };
         let is_member =
             name.language().has_bare_calls && word.starts_with(char::is_lowercase) || self.entry(&this, word).is_some();
         is_member.then(|| Site::Member(Member { access: Access::Bare, ..self.member_of(&this, word) }))
@@ -114,7 +120,10 @@ impl<'t> Tracer<'t> {
         let mut member = self.member_of(&self.object(access), word);
         if let Some(object) = access.child(Role::Object) {
             // `where.email = x` fills a literal that goes somewhere.
-            if is_assigned(access) && object.is(Form::Name) {
+            if is_assigned(access)
+                && object.is(Form::Name)
+                && self.value(object).shape.is_none_or(|it| it.is(Form::Map))
+            {
                 member.trails.extend(self.flows_as(object, false));
             }
             member.siblings = self.read_beside(object, word);
@@ -222,14 +231,22 @@ impl<'t> Tracer<'t> {
             let trail = self.subject_of(factory).then(Link::Setting("fields".to_owned())).trail;
             return Some(Site::Member(Member::new(Access::Key, vec![trail])));
         }
-        let own = declaration
-            .map_or_else(|| Some(self.shaped(enclosing(entry, Form::Shape)?, "")), |it| Some(self.declared_type(it)))?;
+        let own = declaration.map_or_else(
+            || Some(self.shaped(enclosing(entry, Form::Shape)?, "")),
+            |it| Some(if it.is(Form::Class) { self.subject_of(it) } else { self.declared_type(it) }),
+        )?;
         let mut member = Member::new(Access::Declaration, vec![own.then(Link::Declares).trail]);
         let texts = entry.decorators().into_iter().chain([entry]);
         member.declared_with =
             texts.flat_map(|it| identifiers(it.text())).take(MOST_SIBLINGS).map(str::to_owned).collect();
         Some(Site::Member(member))
     }
+}
+
+/// gqlgen's `func (r *postResolver) Title` answers for `Post.title`.
+fn resolver_site(method: Node) -> Option<Site> {
+    let owner = method.child(Role::Receiver)?.first()?.child(Role::Type)?.word().strip_suffix("Resolver")?;
+    Some(Site::Member(Member::new(Access::Read, vec![vec![Link::Body(Some(owner.to_owned()))]])))
 }
 
 /// Diesel's `use schema::users::dsl::email`.

@@ -5,8 +5,8 @@ use std::rc::Rc;
 use super::declarations::{Found, import_of, is_generated};
 use super::{MOST_SIBLINGS, Question, Traced, Tracer};
 use crate::syntax::{Form, Node, Role};
-use crate::text::listed;
-use crate::uses::frameworks::{EMPTY_TYPES, KEYED_TYPES, WRAPPER_TYPES};
+use crate::text::{identifiers, listed};
+use crate::uses::frameworks::{EMPTY_TYPES, KEYED_TYPES, MODEL_MARKS, WRAPPER_TYPES};
 use crate::uses::site::{Link, Shape};
 
 impl<'t> Tracer<'t> {
@@ -105,7 +105,8 @@ impl<'t> Tracer<'t> {
 
     /// A class, an enum or an alias.
     pub(super) fn declared_type(&self, declaration: Node<'t>) -> Traced<'t> {
-        let name = declaration.name().unwrap_or_default();
+        // Ruby's `Account::Sync` is in full the name of its table.
+        let name = declaration.child(Role::Name).map_or("", Node::text);
         let meaning = declaration.child(Role::Type).filter(|_| declaration.is(Form::Alias));
         match meaning {
             Some(meaning) if meaning.is(Form::Shape) => self.shaped(meaning, name),
@@ -122,11 +123,14 @@ impl<'t> Tracer<'t> {
 
     /// What has the members that `body` lists.
     pub(super) fn shaped(&self, body: Node<'t>, name: &str) -> Traced<'t> {
+        // What the body of a Ruby or PHP class lists are its settings.
+        let lists_data = !listed("ruby php", body.language().name) || body.is(Form::Map);
         let holds_data = |entry: &Node| {
-            matches!(
-                entry.form(),
-                Form::Field | Form::Let | Form::Assign | Form::Parameter | Form::Pair | Form::Shorthand
-            )
+            lists_data
+                && matches!(
+                    entry.form(),
+                    Form::Field | Form::Let | Form::Assign | Form::Parameter | Form::Pair | Form::Shorthand
+                )
         };
         let entries = super::members::entries(body);
         self.spend(entries.len() / 4);
@@ -144,6 +148,7 @@ impl<'t> Tracer<'t> {
                 .collect(),
             is_local: std::ptr::eq(body.file(), self.library.subject),
             is_generated: is_generated(body.file()),
+            is_model: is_model(body),
             is_concrete: !body.is(Form::Map) && !matches!(body.kind(), "interface_body" | "object_type"),
         };
         Traced { shape: Some(body), ..Traced::from_link(Link::Shape(Rc::new(shape))) }
@@ -172,6 +177,12 @@ pub(super) fn type_name(kind: &Traced) -> Option<String> {
         Link::Shape(shape) => Some(shape.name.clone()).filter(|name| !name.is_empty()),
         _ => None,
     }
+}
+
+fn is_model(body: Node) -> bool {
+    let Some(class) = body.parent().filter(|class| class.is(Form::Class)) else { return false };
+    let mut marks = class.bases().chain(class.decorators());
+    marks.any(|mark| identifiers(mark.text()).any(|word| listed(MODEL_MARKS, word)))
 }
 
 /// `T` or `TData`, if something around it has a parameter of that name.
