@@ -2,7 +2,7 @@
 
 use super::host::Host;
 use super::writer::Writer;
-use super::{actions, blade, components, embedded, jinja};
+use super::{actions, blade, components, embedded, indented, jinja, razor};
 use crate::text::{extension, identifiers, listed};
 
 pub(super) struct Dialect {
@@ -38,6 +38,9 @@ const DIALECTS: &[Dialect] = &[
     strict("astro", Host::Script, components::astro),
     strict("blade.php", Host::Php, blade::translate),
     strict("erb rhtml", Host::Ruby, embedded::percent_tags),
+    strict("haml", Host::Ruby, indented::haml),
+    strict("slim", Host::Ruby, indented::slim),
+    strict("cshtml razor", Host::Script, razor::translate),
     strict("ejs", Host::Script, embedded::percent_tags),
 ];
 

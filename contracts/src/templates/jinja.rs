@@ -128,7 +128,7 @@ fn values<'a>(writer: &mut Writer<'a>, mut parser: Parser<'a>, binds: bool) {
 fn bind<'a>(writer: &mut Writer<'a>, block: &'a str, pattern: &str, names: &Code, mut value: Code<'a>) {
     let is_outer = |at: usize| is_name(&value[at]) && (at == 0 || value[at - 1] != ".") && names.contains(&value[at]);
     if (0..value.len()).any(is_outer) {
-        let outer = vec![format!("outer{}", writer.depth()).into()];
+        let outer = vec![writer.temporary().into()];
         write(writer, "const % = %;", &[&outer, &std::mem::replace(&mut value, outer.clone())]);
         if block.is_empty() {
             writer.open_scope("");

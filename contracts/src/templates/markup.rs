@@ -3,7 +3,7 @@
 use super::writer::{Writer, until};
 use crate::text::listed;
 
-const VOID_ELEMENTS: &str = "area base br col embed hr img input link meta source track wbr";
+pub(super) const VOID_ELEMENTS: &str = "area base br col embed hr img input link meta source track wbr";
 /// How many elements that were left open an end tag may close.
 const MOST_UNCLOSED: usize = 32;
 

@@ -7,8 +7,12 @@ mod dialect;
 mod embedded;
 mod expression;
 mod host;
+mod indented;
 mod jinja;
 mod markup;
+mod razor;
+#[cfg(test)]
+mod tests;
 mod writer;
 
 use std::ops::Range;

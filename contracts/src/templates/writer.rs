@@ -9,7 +9,7 @@ const DEEPEST: usize = 64;
 /// A search for an end that is not there reads all the rest, so only so many are made.
 const MOST_FAILURES: usize = 16;
 /// Words that go on with the block around them, at its own indentation.
-const SEQUELS: [&str; 6] = ["else", "elsif", "elseif", "when", "rescue", "ensure"];
+pub(super) const SEQUELS: [&str; 6] = ["else", "elsif", "elseif", "when", "rescue", "ensure"];
 /// PHP's blocks that open with a colon.
 const COLON_BLOCKS: [(&str, &str); 5] = [
     ("if", "endif;"),
@@ -41,6 +41,7 @@ pub(super) struct Writer<'a> {
     spans: Vec<Span>,
     blocks: Vec<Block<'a>>,
     failures: usize,
+    temporaries: usize,
 }
 
 impl<'a> Writer<'a> {
@@ -50,7 +51,16 @@ impl<'a> Writer<'a> {
             Host::Ruby => "rb",
             Host::Php => "php",
         };
-        Self { text, host, extension, code: String::new(), spans: Vec::new(), blocks: Vec::new(), failures: 0 }
+        Self {
+            text,
+            host,
+            extension,
+            code: String::new(),
+            spans: Vec::new(),
+            blocks: Vec::new(),
+            failures: 0,
+            temporaries: 0,
+        }
     }
 
     pub fn finish(mut self) -> (String, Vec<Span>) {
@@ -129,6 +139,12 @@ impl<'a> Writer<'a> {
         }
     }
 
+    /// A name for a value that the template does not name.
+    pub fn temporary(&mut self) -> String {
+        self.temporaries += 1;
+        format!("outer{}", self.temporaries)
+    }
+
     pub fn depth(&self) -> usize {
         self.blocks.len()
     }
@@ -156,7 +172,10 @@ impl<'a> Writer<'a> {
         let floor = self.blocks.iter().rposition(|block| block.is_tag).map_or(0, |at| at + 1);
         self.source_above(code.trim(), floor);
         self.close_to(self.blocks.iter().rposition(|block| !matches!(block.closer, ")" | "]")).map_or(0, |at| at + 1));
-        if self.host != Host::Ruby && !self.code.trim_end().ends_with(['{', '}', ':', ';']) && !self.code.is_empty() {
+        // A brace may end a value, and then PHP wants a semicolon. In a script, `else` may follow in the next tag.
+        let ends: &[char] = if self.host == Host::Php { &['{', ':', ';'] } else { &['{', ':', ';', '}'] };
+        let is_ended = self.code.is_empty() || self.code.trim_end().ends_with(ends);
+        if self.host != Host::Ruby && !is_ended {
             self.put(";");
         }
         self.end_line();
@@ -227,7 +246,6 @@ impl<'a> Writer<'a> {
             let first = script.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
             let margin = &first[..first.len() - first.trim_start().len()];
             script.split_inclusive('\n').for_each(|line| self.put(line.strip_prefix(margin).unwrap_or(line)));
-            self.code.truncate(self.code.trim_end_matches([' ', '\t']).len());
             self.end_line();
             // A script need not end its last statement, and the next line may start with a bracket.
             self.code.push_str(";\n");
