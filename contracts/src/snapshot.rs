@@ -1,15 +1,17 @@
 //! All readings of one state of a checkout, and what changed between two states.
 
+pub(crate) mod dependencies;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use datum_core::{Change, ChangeKind, Contract, ContractId, ContractKind, Member, Name, Surface};
+use datum_core::{Change, ChangeKind, Contract, ContractId, ContractKind, Name, Surface};
 
+use self::dependencies::Dependencies;
 use crate::api::{Routes, Shapes};
 use crate::bounds::{fit_change, fit_contract};
 use crate::formats::{Content, Reading};
 use crate::schema::Database;
-use crate::text::folder;
 
 /// A surface, with the history that tells a rename from a drop.
 #[derive(Debug, Default)]
@@ -18,13 +20,12 @@ pub struct Snapshot {
     database: Database,
     shapes: Shapes,
     routes: Routes,
-    /// Dependencies by manifest folder, and decisions.
-    values: BTreeMap<(ContractId, Option<String>), Value>,
-    manifests: BTreeSet<String>,
+    dependencies: Dependencies,
+    decisions: BTreeMap<ContractId, Decision>,
 }
 
 #[derive(Debug)]
-struct Value {
+struct Decision {
     text: String,
     source: String,
 }
@@ -41,24 +42,18 @@ impl Snapshot {
                 Content::Models(tables) => models.push((path, tables.as_slice())),
                 Content::Shapes(declared) => shapes.push((path, declared.as_slice())),
                 Content::Routes(declared) => routes.push((path, declared.as_slice())),
-                Content::Dependencies(ranges) => {
-                    snapshot.manifests.insert(path.to_owned());
-                    snapshot.add_values(ContractKind::Dep, Some(folder(path)), path, ranges);
-                }
-                Content::Decisions(statements) => snapshot.add_values(ContractKind::Decision, None, path, statements),
+                Content::Dependencies(ranges) => snapshot.dependencies.add(path, ranges),
+                Content::Decisions(statements) => snapshot.add_decisions(path, statements),
             }
         }
         snapshot.database = Database::assemble(scripts, &models);
         (snapshot.shapes, snapshot.routes) = (Shapes::assemble(&shapes), Routes::assemble(&routes));
         let apis = snapshot.shapes.contracts().chain(snapshot.routes.contracts());
         let mut contracts: BTreeMap<_, _> = snapshot.database.contracts().chain(apis).collect();
-        for ((id, scope), Value { text, source }) in &snapshot.values {
-            let empty = || Contract { name: Name::plain(&id.name), source: source.clone(), ..Contract::default() };
-            let (contract, value) = (contracts.entry(id.clone()).or_insert_with(empty), Some(text.clone()));
-            match scope {
-                Some(folder) => contract.members.push(Member { name: Name::plain(folder), value, ..Member::default() }),
-                None => contract.value = value,
-            }
+        contracts.extend(snapshot.dependencies.contracts());
+        for (id, Decision { text, source }) in &snapshot.decisions {
+            let (name, value) = (Name::plain(&id.name), Some(text.clone()));
+            contracts.insert(id.clone(), Contract { name, value, source: source.clone(), ..Contract::default() });
         }
         let contracts =
             contracts.into_iter().filter_map(|(id, contract)| Some((id, fit_contract(contract)?))).collect();
@@ -76,13 +71,11 @@ impl Snapshot {
         let (mut changes, interim) = self.database.changes_since(&base.database);
         let reshaped = self.shapes.changes_since(&base.shapes, &mut changes);
         changes.extend(reshaped.into_iter().chain(self.routes.changes_since(&base.routes)));
-        for place @ (id, scope) in self.values.keys().chain(base.values.keys()).collect::<BTreeSet<_>>() {
-            let (kind, value) = match (base.values.get(place), self.values.get(place)) {
+        changes.extend(self.dependencies.changes_since(&base.dependencies));
+        for id in self.decisions.keys().chain(base.decisions.keys()).collect::<BTreeSet<_>>() {
+            let (kind, value) = match (base.decisions.get(id), self.decisions.get(id)) {
                 (None, Some(new)) => (ChangeKind::Added { value: Some(new.text.clone()) }, new),
-                // A manifest that is moved or deleted takes its code along.
-                (Some(old), None) if scope.is_none() || self.manifests.contains(&old.source) => {
-                    (ChangeKind::Dropped, old)
-                }
+                (Some(old), None) => (ChangeKind::Dropped, old),
                 (Some(old), Some(new)) if old.text != new.text => {
                     (ChangeKind::Bumped { from: old.text.clone(), to: new.text.clone() }, new)
                 }
@@ -93,7 +86,7 @@ impl Snapshot {
                 owner: Name::plain(&id.name),
                 member: None,
                 kind,
-                scope: scope.clone(),
+                scope: None,
                 sources: vec![value.source.clone()],
                 reason: None,
             });
@@ -101,10 +94,10 @@ impl Snapshot {
         changes.into_iter().chain(interim).filter_map(fit_change).collect()
     }
 
-    fn add_values(&mut self, kind: ContractKind, scope: Option<&str>, path: &str, values: &[(String, String)]) {
-        for (name, text) in values {
-            let value = Value { text: text.clone(), source: path.to_owned() };
-            self.values.insert((ContractId::new(kind, name), scope.map(str::to_owned)), value);
+    fn add_decisions(&mut self, path: &str, statements: &[(String, String)]) {
+        for (slug, text) in statements {
+            let decision = Decision { text: text.clone(), source: path.to_owned() };
+            self.decisions.insert(ContractId::new(ContractKind::Decision, slug), decision);
         }
     }
 }

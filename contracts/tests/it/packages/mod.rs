@@ -1,1 +1,3 @@
+mod imports;
+mod manifests;
 mod npm;
