@@ -45,7 +45,7 @@ fn imported(spot: &Spot) -> Vec<(String, Refers)> {
     let (path, lead) = (path_at(spot, ':'), before(spot));
     let root = path.split(':').next().unwrap_or(path);
     let is_inner =
-        lead.ends_with(['.', ':', '@']) && !lead.strip_suffix("::").is_some_and(|it| !it.ends_with(is_word_char));
+        lead.ends_with(['.', ':', '@']) && lead.strip_suffix("::").is_none_or(|it| it.ends_with(is_word_char));
     let is_model = || spot.surface.contracts.values().any(|it| it.name.aliases.iter().any(|alias| alias == root));
     if !root.starts_with(char::is_uppercase)
         || is_inner
