@@ -89,6 +89,7 @@ impl Snapshot {
                 scope: None,
                 sources: vec![value.source.clone()],
                 reason: None,
+                stays_as_property: false,
             });
         }
         changes.into_iter().chain(interim).filter_map(fit_change).collect()

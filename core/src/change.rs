@@ -26,6 +26,9 @@ pub struct Change {
     /// Why, in the author's words.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// The model or type still offers the retired name to code, as a property or a method.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub stays_as_property: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -180,6 +180,7 @@ impl Database {
             kind,
             scope,
             sources,
+            stays_as_property: false,
         })
     }
 

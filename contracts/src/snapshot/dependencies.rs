@@ -118,6 +118,7 @@ impl Dependencies {
                 scope: Some(scope.clone()),
                 sources: declaration.sources.iter().cloned().collect(),
                 reason: None,
+                stays_as_property: false,
             };
             // Two registries in one folder may each have a package of this name.
             match changes.last_mut().filter(|last| last.contract == change.contract && last.key() == change.key()) {

@@ -29,6 +29,7 @@ fn a_key_ignores_what_fills_in_later_but_not_the_result() {
     let member = Some(Name { name: "email".to_owned(), aliases: vec!["emailAddress".to_owned()] });
     let fuller = Change { member, sources: Vec::new(), reason: Some("why not".to_owned()), ..plain.clone() };
     assert_eq!(plain.key(), fuller.key());
+    assert_eq!(plain.key(), Change { stays_as_property: true, ..plain.clone() }.key());
     assert_ne!(plain.key(), rename("email", "address").key());
     assert_ne!(plain.key(), column_change("email", ChangeKind::Dropped).key());
 }

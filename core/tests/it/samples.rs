@@ -39,6 +39,7 @@ pub fn column_change(column: &str, kind: ChangeKind) -> Change {
         scope: None,
         sources: vec!["db/0002.sql".to_owned()],
         reason: None,
+        stays_as_property: false,
     }
 }
 

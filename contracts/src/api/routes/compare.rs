@@ -187,6 +187,7 @@ impl Changes {
             scope: None,
             sources: Vec::new(),
             reason: None,
+            stays_as_property: false,
         });
         if change.kind == ChangeKind::Deprecated {
             change.kind = kind;

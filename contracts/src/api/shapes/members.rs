@@ -113,7 +113,7 @@ fn merge(owner: &Entity, mut found: Vec<Difference>) -> Vec<Change> {
 
 pub(super) fn change(owner: &Entity, kind: ChangeKind, sources: Vec<String>) -> Change {
     let (contract, owner) = (id(&owner.id), Name::plain(&owner.id));
-    Change { contract, owner, member: None, kind, scope: None, sources, reason: None }
+    Change { contract, owner, member: None, kind, scope: None, sources, reason: None, stays_as_property: false }
 }
 
 fn differences<'a>(base: &'a Part, head: &'a Part) -> Vec<Difference<'a>> {
