@@ -9,7 +9,7 @@ use super::{ANY, Stated};
 use crate::text::file_name;
 
 /// Bounds the search for routes that only gained or lost a prefix that we can see.
-const MOST_CANDIDATES: usize = 4000;
+const MOST_CANDIDATES: usize = 1000;
 
 struct State<'a> {
     all: &'a [Stated],
@@ -144,11 +144,24 @@ fn forget_unclear_moves(gone: &mut Vec<Loose>, came: &mut Vec<Loose>, old: &Stat
             (one.may_end(other) || other.may_end(one)) && (!is_vague || is_same_file || handler == other_handler)
         }
     };
+    let mut by_ending: HashMap<&str, Vec<usize>> = HashMap::new();
+    came.iter().enumerate().for_each(|(at, came)| by_ending.entry(file_name(&came.it.outline)).or_default().push(at));
     let mut explained = vec![false; came.len()];
     gone.retain(|gone| {
-        let candidates = came.iter().zip(&mut explained).take(MOST_CANDIDATES);
-        let same = candidates.filter(|(came, _)| may_be_same(gone.it, came.it));
-        same.map(|(_, is_explained)| *is_explained = true).count() == 0 && gone.it.is_known()
+        // A computed path, or a router's own, has no ending and may be any other.
+        let candidates: Vec<_> = match file_name(&gone.it.outline) {
+            "" => (0..came.len()).take(MOST_CANDIDATES).collect(),
+            ending => [ending, ""]
+                .iter()
+                .filter_map(|it| by_ending.get(it))
+                .flatten()
+                .copied()
+                .take(MOST_CANDIDATES)
+                .collect(),
+        };
+        let same: Vec<_> = candidates.into_iter().filter(|&at| may_be_same(gone.it, came[at].it)).collect();
+        same.iter().for_each(|&at| explained[at] = true);
+        same.is_empty() && gone.it.is_known()
     });
     let mut explained = explained.into_iter();
     came.retain(|came| explained.next() == Some(false) && came.it.is_known());

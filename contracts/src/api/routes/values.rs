@@ -30,7 +30,7 @@ pub(crate) fn binding<'t>(at: Node<'t>, name: &str) -> Option<Node<'t>> {
         let is_shared = scope.is_some_and(|scope| !scope.is(Form::Function)) && !declared.contains(at);
         scope.is_some_and(|scope| scope.contains(at)) && (is_early || is_shared)
     };
-    let earlier = at.namesakes(name).filter(|it| it.range().start < at.range().start).collect::<Vec<_>>();
+    let earlier: Vec<_> = at.namesakes(name).take_while(|it| it.range().start < at.range().start).collect();
     let declarations = earlier.iter().rev().filter_map(|it| declaration(*it));
     declarations.take(MOST_NAMESAKES).find(is_visible).or_else(|| {
         let file = at.file();
@@ -100,11 +100,17 @@ pub(crate) struct Spelled {
     /// The offsets in `text` of the parts of the file that it was copied from.
     copies: Vec<(usize, Range<usize>)>,
     nodes: usize,
+    /// The offset whose side of a choice is taken.
+    focus: Option<usize>,
 }
 
 impl Spelled {
     pub fn of(node: Node) -> Self {
-        let mut spelled = Self::default();
+        Self::through(node, None)
+    }
+
+    pub fn through(node: Node, focus: Option<usize>) -> Self {
+        let mut spelled = Self { focus, ..Self::default() };
         spelled.add(node);
         spelled
     }
@@ -143,6 +149,10 @@ impl Spelled {
                 let values = node.children().last()?;
                 let values = if values.is(Form::List) { values.children().collect() } else { vec![values] };
                 self.add_format(node.first()?, values)?;
+            }
+            Form::Choice => {
+                let focus = self.focus?;
+                self.add(node.children().find(|side| side.role() != Role::Condition && side.range().contains(&focus))?);
             }
             Form::Call | Form::New => self.add_call(node)?,
             Form::Member if listed(CONVERSIONS, node.word()) && node.language().has_bare_calls => {
@@ -184,9 +194,9 @@ impl Spelled {
                 }
             }
             // A project's own `apiUrl('/users')` puts a base before its argument.
-            [only] if is_wrapper && only.masked().text().trim_start().starts_with('/') => {
+            [path, ..] if is_wrapper && path.masked().text().trim_start().starts_with('/') => {
                 self.add_hole("url");
-                self.add(only);
+                self.add(path);
             }
             _ => {
                 let function = value_of(call.child(Role::Callee)?).filter(|it| it.is(Form::Function))?;

@@ -6,11 +6,11 @@ use crate::api::Route;
 use crate::api::routes::values::{HOLE, binding};
 use crate::api::routes::{ANY, paths};
 use crate::formats::Content;
-use crate::syntax::{Form, Node};
+use crate::syntax::{Form, Node, Role};
 use crate::text::listed;
 
 /// Calls whose method is in their pattern, in their first argument or in a later `Methods`, if anywhere.
-const HANDLERS: &str = "Handle HandleFunc Method MethodFunc Any";
+const HANDLERS: &str = "Handle HandleFunc Method MethodFunc Any All Match Add";
 const ROUTER_TYPES: &str = "Router Mux ServeMux Engine RouterGroup IRouter IRoutes Echo Group App";
 const ROUTER_NAMES: &str = "r router mux app";
 
@@ -41,8 +41,11 @@ fn declared<'t>(routers: &mut Routers<'t>, call: Node<'t>, name: &str) -> Option
         let group = given.map(|&it| routers.place(it)).find(Place::is_group)?;
         return Some(vec![group.mount("", named(call)?)]);
     }
-    let leading = method_in(first).filter(|_| own.is_none());
-    let (given, handlers) = arguments[usize::from(leading.is_some())..].split_first()?;
+    let leading = if own.is_none() { methods_in(first) } else { Vec::new() };
+    if listed("Match Add", name) && leading.is_empty() {
+        return None;
+    }
+    let (given, handlers) = arguments[usize::from(!leading.is_empty())..].split_first()?;
     let (pattern, place) = (path_of(*given), routers.under(call)?);
     let (inline, path) =
         pattern.split_once(' ').map_or((None, &*pattern), |(method, path)| (paths::method(method), path.trim()));
@@ -51,17 +54,18 @@ fn declared<'t>(routers: &mut Routers<'t>, call: Node<'t>, name: &str) -> Option
     if !is_sure || !is_shouted && !path.is_empty() && !path.starts_with(['/', HOLE]) {
         return None;
     }
-    let mut methods: Vec<_> = own.or(leading).or(inline).into_iter().collect();
+    let mut methods: Vec<_> = own.or(inline).into_iter().chain(leading).collect();
     let later = call.ancestry().take(8).take_while(|outer| matches!(outer.form(), Form::Call | Form::Member));
-    methods.extend(later.filter(|it| it.called() == Some("Methods")).flat_map(Node::arguments).filter_map(method_in));
+    methods.extend(later.filter(|it| it.called() == Some("Methods")).flat_map(Node::arguments).flat_map(methods_in));
     methods.extend(methods.is_empty().then(|| ANY.to_owned()));
     let handler = handler_name(*handlers.last()?);
     Some(methods.iter().map(|method| place.route(method, path, handler.clone())).collect())
 }
 
-/// The `POST` of `"POST"` and `http.MethodPost`.
-fn method_in(node: Node) -> Option<String> {
-    paths::method(node.string().or_else(|| node.word().strip_prefix("Method"))?)
+/// The `POST` of `"POST"` and `http.MethodPost`, or those in a slice.
+fn methods_in(node: Node) -> Vec<String> {
+    let items = std::iter::once(node).chain(node.child(Role::Body).into_iter().flat_map(Node::children));
+    items.filter_map(|it| paths::method(it.string().or_else(|| it.word().strip_prefix("Method"))?)).collect()
 }
 
 fn is_router(place: &Place) -> bool {

@@ -73,7 +73,7 @@ impl<'t> Drawing<'t> {
         for child in node.children().filter(|_| depth < DEEPEST) {
             self.calls += 1;
             match child.callee() {
-                _ if self.calls > MOST_CALLS * 8 => return,
+                _ if self.calls > MOST_CALLS * 8 || self.routes.len() > MOST_CALLS * 2 => return,
                 Some((None, name)) => self.call(child, name.word(), scope, depth + 1),
                 _ => self.walk(child, scope, depth + 1),
             }

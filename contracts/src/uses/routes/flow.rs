@@ -31,8 +31,9 @@ pub(super) fn calls_given(node: Node) -> Vec<Node> {
         next += 1;
         calls.extend(expressions(read).filter(|outer| matches!(outer.form(), Form::Call | Form::New)));
         let declared = expressions(read).find(|outer| matches!(outer.form(), Form::Let | Form::Assign | Form::Field));
-        let is_sent =
-            |declared: &Node| declared.child(Role::Value).is_some_and(|value| super::Request::of(value).is_some());
+        let is_sent = |declared: &Node| {
+            declared.child(Role::Value).is_some_and(|value| super::Request::of(value, None).is_some())
+        };
         let Some((declared, name)) =
             declared.filter(|it| !is_sent(it)).and_then(|it| Some((it, it.child(Role::Name)?)))
         else {

@@ -58,7 +58,7 @@ pub(super) fn judge(spot: &Spot, change: &Change, evidence: &mut Vec<String>) ->
 pub(super) fn requested<'s>(call: Node, surface: &'s Surface) -> Option<&'s Contract> {
     routes(surface).next()?;
     let request =
-        Request::of(call).filter(|request| request.refers == Refers::Yes && foreign_base(request).is_none())?;
+        Request::of(call, None).filter(|request| request.refers == Refers::Yes && foreign_base(request).is_none())?;
     let url = Url::parse(&request.url.text, request.base)?;
     let offered = routes(surface).filter(|route| takes(&route.name, request.method.as_deref()));
     let fits: Vec<_> = offered.filter_map(|route| Some((url.fit(&route.name, &route.source)?, route))).collect();
@@ -155,7 +155,10 @@ fn judge_code(spot: &Spot, change: &Change, node: Node) -> Finding {
         Some(at) => url.text[..at].ends_with(['?', '&']) && url.text[at + spot.range.len()..].starts_with('='),
         None => is_key,
     };
-    let requests = flow::calls_given(node).into_iter().filter_map(Request::of).filter(|it| is_in_place(&it.url));
+    let requests = flow::calls_given(node)
+        .into_iter()
+        .filter_map(|call| Request::of(call, Some(spot.range.start)))
+        .filter(|it| is_in_place(&it.url));
     let findings = requests.map(|request| {
         if let Some(host) = foreign_base(&request) {
             return no(format!("the request goes to {host}"));

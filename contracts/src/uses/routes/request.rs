@@ -51,7 +51,8 @@ pub(super) struct Request<'t> {
 }
 
 impl<'t> Request<'t> {
-    pub fn of(call: Node<'t>) -> Option<Self> {
+    /// Where its URL is one of several, the one around `focus` is taken.
+    pub fn of(call: Node<'t>, focus: Option<usize>) -> Option<Self> {
         let (receiver, name) = call.callee().filter(|_| !call.is(Form::Decorator))?;
         call.child(Role::Arguments)?.first()?;
         let (sender, parts) = (name.word(), words(name.word()));
@@ -66,7 +67,7 @@ impl<'t> Request<'t> {
         }
         let given = url_argument(call)?;
         let refers = if named.is_some() { verb_sends(call, receiver, given)? } else { as_sender };
-        let url = Spelled::of(given);
+        let url = Spelled::through(given, focus);
         let is_path = url.text.starts_with(['/', HOLE]) || url.text.contains("://");
         let takes_relative = is_one_of("api axios ky http") || listed(GETTERS, sender) && receiver.is_none();
         // `/users/:id` is a pattern, which only a declaration or a mock is given.
@@ -114,6 +115,8 @@ fn sends(call: Node, sender: &str, words: &[String]) -> Refers {
     let is_usual = |word: &String| [SENDER_WORDS, BESIDE_SENDER, BESIDE_METHOD].iter().any(|list| listed(list, word));
     if listed(GETTERS, sender) || listed(GIVEN_A_METHOD, sender) && stated_method(call).is_some() {
         Refers::Yes
+    } else if sender.starts_with("use") && has("query mutation") {
+        Refers::Perhaps
     } else if !has(SENDER_WORDS) || has(BYSTANDERS) {
         Refers::No
     } else if has("fetch") || words.iter().all(is_usual) {

@@ -141,7 +141,7 @@ func withChi() {
 }
 func vans() http.Handler { r := chi.NewRouter(); r.Get("/", list); return r }
 func withGin(e *gin.Engine) { v1 := e.Group("/v1"); v1.DELETE("keys/:id", drop); bikes(v1.Group("/bikes")) }
-func bikes(g *gin.RouterGroup) { g.PUT("/:id", save) }
+func bikes(g *gin.RouterGroup) { g.PUT("/:id", save); g.Match([]string{"GET"}, "/bell", ring) }
 func withMux(r *mux.Router) {
     s := r.PathPrefix("/old").Subrouter()
     s.HandleFunc("/feed", feed).Methods(http.MethodGet, "POST").Name("feed")
@@ -150,7 +150,7 @@ func withMux(r *mux.Router) {
     expect(
         &[("web/routes.go", routes)],
         "GET /files/{*path}, ANY /metrics, POST /cars/{id}/wash, GET /vans, DELETE /v1/keys/{id}, PUT /v1/bikes/{id},
-         GET /old/feed, POST /old/feed",
+         GET /v1/bikes/bell, GET /old/feed, POST /old/feed",
     );
 }
 

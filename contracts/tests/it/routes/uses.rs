@@ -15,6 +15,7 @@ fn requests_in_typescript() {
     let texts = [
         "fetch(`/api/carts/${id}/coupon`, { method: 'POST' });",
         "axios.get('/api/users/' + id);",
+        "axios.get(id ? `/api/users/${id}` : '/api/self');",
         "api.post(`/carts/${id}/coupon/`, body);",
         "await ky.get(`users/${id}?full=1`).json();",
         "useSWR(`${BASE}/api/users/${id}`, fetcher);",
