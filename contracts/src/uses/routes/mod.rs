@@ -7,7 +7,7 @@ mod url;
 use datum_core::{Change, ChangeKind, Contract, ContractId, ContractKind, Name, Surface};
 
 use self::request::Request;
-use self::url::{Base, Fit, Url, foreign_host, path_end};
+use self::url::{Base, Url, foreign_host, path_end};
 use super::spot::{Refers, Spot};
 use crate::api::routes::values::{HOLE, Spelled, binding, occurrences};
 use crate::api::routes::{ANY, is_route, paths};

@@ -136,10 +136,9 @@ impl<'a> Url<'a> {
             }
         } else if extra.is_empty() || !target.is_rooted && extra.iter().all(is_hinted) {
             Refers::Yes
-        } else if extra.iter().all(|it| is_mount_word(it) || it.starts_with(HOLE)) {
-            Refers::Perhaps
-        } else if !target.is_rooted
-            && (literals > 1 || extra.last().is_some_and(is_hinted) || !expected[0].starts_with('{'))
+        } else if extra.iter().all(|it| is_mount_word(it) || it.starts_with(HOLE))
+            || !target.is_rooted
+                && (literals > 1 || extra.last().is_some_and(is_hinted) || !expected[0].starts_with('{'))
         {
             Refers::Perhaps
         } else {

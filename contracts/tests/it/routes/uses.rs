@@ -115,3 +115,27 @@ fn a_base_that_is_named_for_something_else_is_doubted() {
     let texts = ["fetch(`${bookUrl}/notes`);", "fetch(`${VENDOR_URL}/models`);", "vendorClient.get('/models');"];
     expect(&finder, "a.ts", Unclear, &texts);
 }
+
+#[test]
+fn a_renamed_action_of_a_controller() {
+    let controller =
+        |action| format!("@Controller('bills')\nclass Bills {{\n  @Post(':id/{action}')\n  stop() {{}}\n}}\n");
+    let finder =
+        finder(&[("bills.controller.ts", &controller("halt"))], &[("bills.controller.ts", &controller("end"))]);
+    expect(&finder, "a.ts", Stale, &["it('stops', () => request(app).post('/bills/7/halt').expect(201));"]);
+    expect(&finder, "a.ts", Innocent, &["it('stops', () => request(app).post('/jobs/7/halt').expect(201));"]);
+}
+
+#[test]
+fn a_response_has_the_type_of_its_route() {
+    let spec = |field| {
+        format!(
+            "openapi: 3.0.3\npaths:\n  /pots/{{id}}:\n    get: {{ responses: {{ '200': {{ content: {{ application/json: \
+             {{ schema: {{ $ref: '#/components/schemas/Pot' }} }} }} }} }} }}\n\
+             components: {{ schemas: {{ Pot: {{ properties: {{ id: {{}}{field} }} }} }} }}\n"
+        )
+    };
+    let finder = finder(&[("openapi.yaml", &spec(", size: {}"))], &[("openapi.yaml", &spec(""))]);
+    let text = "async function f(id) { const got = await fetch(`/pots/${id}`); return (await got.json()).size; }";
+    expect(&finder, "a.ts", Stale, &[text]);
+}
