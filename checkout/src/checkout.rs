@@ -10,6 +10,7 @@ use datum_core::{Author, Change, CommitId, Surface, WorkspaceId};
 use crate::files::{Stamps, text_of};
 use crate::scan::{Scanner, WorkingFiles, assemble};
 use crate::settings::{CONFIG_FILE, PROJECT_FILE};
+use crate::sources::Listing;
 use crate::{Git, GitError, Location, Refs, Settings, SettingsError, identity};
 
 /// Files of changes that are checked on every call for an edit made behind the hooks' back.
@@ -52,6 +53,7 @@ pub struct Checkout {
     /// The working tree's changes, uncommitted edits included.
     pub change_set: ChangeSet,
     pub(crate) git: Git,
+    pub(crate) listing: Listing,
     scanner: Scanner,
     files: WorkingFiles,
     working: Arc<Snapshot>,
@@ -74,6 +76,7 @@ impl Checkout {
             refs: Refs::default(),
             change_set: ChangeSet::default(),
             broken_settings: None,
+            listing: Listing::default(),
             scanner: Scanner::default(),
             files: WorkingFiles::default(),
             working: Arc::default(),
@@ -128,6 +131,11 @@ impl Checkout {
     fn reread_identity(&mut self) {
         self.author = identity::author(&self.git);
         (self.workspace, self.has_provisional_workspace) = identity::workspace(&self.location, &self.settings);
+    }
+
+    /// Lets imports lead to a file that may be new.
+    pub fn list(&mut self, path: &str) {
+        self.listing.add(path);
     }
 
     pub fn surface(&self) -> &Arc<Surface> {
@@ -225,7 +233,11 @@ impl Checkout {
 
     fn read_files(&mut self) -> Result<(), GitError> {
         let (root, previous) = (&self.location.root, &self.files.readings);
-        let files = self.scanner.working_tree(&self.git, root, &self.settings.watch, previous)?;
+        let mut entries = self.git.entries(&["ls-files", "-zt", "--cached", "--others", "--exclude-standard"])?;
+        entries.dedup();
+        let entries: Vec<_> = entries.iter().filter_map(|entry| entry.split_once(' ')).collect();
+        self.listing.replace(entries.iter().map(|&(_, path)| path));
+        let files = self.scanner.working_tree(&self.git, root, &entries, &self.settings.watch, previous)?;
         let same = |(new, old): ((&String, &Arc<_>), (&String, &Arc<_>))| new.0 == old.0 && Arc::ptr_eq(new.1, old.1);
         if files.readings.len() != previous.len() || !files.readings.iter().zip(previous).all(same) {
             self.working = Arc::new(assemble(&files.readings));

@@ -10,6 +10,7 @@ mod location;
 mod refs;
 mod scan;
 mod settings;
+mod sources;
 mod trunk;
 mod watch;
 

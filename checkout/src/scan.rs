@@ -58,13 +58,12 @@ impl Scanner {
         &mut self,
         git: &Git,
         root: &Path,
+        listing: &[(&str, &str)],
         watch: &WatchList,
         previous: &Readings,
     ) -> Result<WorkingFiles, GitError> {
         let mut files = WorkingFiles::default();
-        let mut listing = git.entries(&["ls-files", "-zt", "--cached", "--others", "--exclude-standard"])?;
-        listing.dedup();
-        for (status, path) in listing.iter().filter_map(|entry| entry.split_once(' ')) {
+        for &(status, path) in listing {
             let Some(kinds) = &watch.kinds_of(path) else { continue };
             let reading = match self.on_disk(root, path, kinds) {
                 Some(Ok(reading)) => Some(reading),

@@ -240,7 +240,7 @@ impl Caller<'_> {
         } else {
             (visit.site.checkout.settings.mode == Mode::Shadow).then_some("shadow mode records it and stops nothing")
         };
-        let findings = sight.finder.uses(&path, &draft.after).into_iter().map(|found| {
+        let findings = sight.finder.uses(&path, &draft.after, &visit.site.checkout).into_iter().map(|found| {
             let change = sight.tracked[found.change].clone();
             let (outcome, step) = visit.judge(&change, &path, &found, preview.as_ref());
             let steps = step.into_iter().chain(off.filter(|_| outcome == Outcome::Deny)).map(str::to_owned);

@@ -57,7 +57,7 @@ impl Visit<'_> {
 
     /// The uses that `draft` adds and that call for a denial or a note.
     pub fn stale_uses(&self, sight: &Sight, path: &str, draft: &Draft, preview: Option<&Preview>) -> Vec<Finding> {
-        let uses = sight.finder.added_uses(path, &draft.before, &draft.after).into_iter();
+        let uses = sight.finder.added_uses(path, &draft.before, &draft.after, &self.site.checkout).into_iter();
         let findings = uses.map(|found| {
             let tracked = sight.tracked[found.change].clone();
             let (outcome, _) = self.judge(&tracked, path, &found, preview);

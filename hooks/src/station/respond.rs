@@ -169,6 +169,7 @@ impl Visit<'_> {
     fn record_write(&mut self, path: &str) -> Result<Option<Ticket>, Failure> {
         self.conversation.wrote(self.site.root(), path, &self.site.checkout.change_set.base);
         self.report(Command::RecordEdit { session: self.session.clone(), path: path.to_owned() })?;
+        self.site.checkout.list(path);
         if !self.site.checkout.is_watched(path) {
             return Ok(None);
         }

@@ -1,0 +1,58 @@
+//! The files of a working tree, for following imports.
+
+use std::sync::OnceLock;
+
+use datum_contracts::{Paths, Sources};
+
+use crate::{Checkout, read_text};
+
+/// Ends each path of a listing, since no path holds it.
+const END: char = '\0';
+
+/// The paths of a working tree. One string holds them all, as a large repository has very many.
+#[derive(Debug, Default)]
+pub(crate) struct Listing {
+    /// As git last listed them.
+    listed: String,
+    /// Written since then, whether or not git would list them.
+    written: Vec<String>,
+    paths: OnceLock<Paths>,
+}
+
+impl Listing {
+    pub fn replace<'a>(&mut self, paths: impl Iterator<Item = &'a str>) {
+        let mut listed = String::from(END);
+        for path in paths {
+            listed.push_str(path);
+            listed.push(END);
+        }
+        if listed != self.listed || !self.written.is_empty() {
+            listed.shrink_to_fit();
+            *self = Self { listed, ..Self::default() };
+        }
+    }
+
+    pub fn add(&mut self, path: &str) {
+        if !self.written.iter().any(|known| known == path) && !self.is_from_git(path) {
+            self.written.push(path.to_owned());
+            self.paths.take();
+        }
+    }
+
+    pub fn is_from_git(&self, path: &str) -> bool {
+        self.listed.contains(&format!("{END}{path}{END}"))
+    }
+}
+
+impl Sources for Checkout {
+    fn paths(&self) -> &Paths {
+        let Listing { listed, written, paths } = &self.listing;
+        paths.get_or_init(|| Paths::new(listed.split(END).chain(written.iter().map(String::as_str))))
+    }
+
+    fn text(&self, path: &str) -> Option<String> {
+        let root = &self.location.root;
+        let file = std::fs::canonicalize(root.join(path)).ok().filter(|file| file.starts_with(root))?;
+        read_text(&file).ok()?
+    }
+}
