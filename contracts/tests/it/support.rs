@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use datum_contracts::{Finder, Reading, Snapshot, Verdict, can_read, read};
+use datum_contracts::{Finder, Paths, Reading, Snapshot, Sources, Verdict, can_read, read};
 use datum_core::{Change, ContractKind};
 
 pub type Files<'a> = &'a [(&'a str, &'a str)];
@@ -48,13 +48,37 @@ pub fn shop() -> Finder {
     finder(&[("migrations/0001_start.sql", START)], &[("migrations/0002_tidy.sql", TIDY)])
 }
 
-/// Checks the weightiest verdict on each text, and reports all that differ.
+/// The other files of a checkout.
+pub struct Project<'a>(Files<'a>, Paths);
+
+impl<'a> Project<'a> {
+    pub fn of(files: Files<'a>) -> Self {
+        Self(files, Paths::new(files.iter().map(|(path, _)| *path)))
+    }
+}
+
+impl Sources for Project<'_> {
+    fn paths(&self) -> &Paths {
+        &self.1
+    }
+
+    fn text(&self, path: &str) -> Option<String> {
+        self.0.iter().find(|(known, _)| *known == path).map(|(_, text)| (*text).to_owned())
+    }
+}
+
 #[track_caller]
 pub fn expect(finder: &Finder, path: &str, verdict: Verdict, texts: &[&str]) {
+    expect_among(&[], finder, path, verdict, texts);
+}
+
+/// Checks the weightiest verdict on each text, and reports all that differ.
+#[track_caller]
+pub fn expect_among(files: Files, finder: &Finder, path: &str, verdict: Verdict, texts: &[&str]) {
     let mut wrong = Vec::new();
     for text in texts {
         assert!(finder.mentions(text), "no changed name is in {text}");
-        let uses = finder.uses(path, text, &());
+        let uses = finder.uses(path, text, &Project::of(files));
         if uses.iter().map(|found| found.verdict).min() != Some(verdict) {
             let found: Vec<_> = uses.iter().map(|found| format!("{:?} {:?}", found.verdict, found.evidence)).collect();
             wrong.push(format!("{text}\n    {}", found.join("\n    ")));

@@ -1,0 +1,87 @@
+use datum_contracts::Verdict::{Innocent, Stale};
+
+use crate::support::{expect, shop};
+
+#[test]
+fn go() {
+    let stale = [
+        "func f(u *store.User) string { return u.Email }",
+        "func f(all []User) { for _, row := range all { send(row.Email) } }",
+        "var first = []*User{{ID: 1, Email: \"a\"}}",
+        "func load() (*User, error)\nfunc f() { row, err := load(); send(row.Email) }",
+        "func f() { db.Model(&User{}).Where(\"email = ?\", a) }",
+        "func f() { where := []string{}; where = append(where, \"`email` = ?\"); run(\"SELECT id FROM users WHERE \" + join(where)) }",
+        "func f() { run(fmt.Sprintf(\"SELECT email FROM users LIMIT %d\", n)) }",
+    ];
+    expect(&shop(), "a.go", Stale, &stale);
+    let innocent = [
+        "func f(user *Invite) string { return user.Email }",
+        "type Form struct { Email string `json:\"email\"` }\nfunc f(form Form) { send(form.Email, Form{Email: a}) }",
+        "func f(email string) { u := User{ContactEmail: email} }",
+        "func f() { where = append(where, \"email = ?\"); run(\"SELECT id FROM invites WHERE \" + join(where)) }",
+        "type User struct { ID int; Email string `db:\"contact_email\"` }\nfunc f(u User) { send(u.Email) }",
+    ];
+    expect(&shop(), "a.go", Innocent, &innocent);
+}
+
+#[test]
+fn rust() {
+    let stale = [
+        "fn f(who: &User) { assert_eq!(who.email, \"a\"); }",
+        "fn f(all: Vec<User>) { all.iter().map(|it| it.email.clone()); }",
+        "fn f(a: Option<User>) { if let Some(it) = a { send(&it.email) } }",
+        "fn f() { let User { email, .. } = load()?; }",
+        "impl User { fn new() -> Self { Self { email: a } } }",
+        "impl User { fn to(&self) -> &str { &self.email } }",
+        "fn f() { users::table.filter(users::email.eq(a)); }",
+        "fn f() {\n    use crate::schema::users::dsl::*;\n    users.filter(email.eq(a));\n}",
+        "fn f() { let row = users::table.find(1).first::<User>(conn)?; send(row.email); }",
+        "fn f() { sqlx::query!(\"SELECT email FROM users\"); }",
+    ];
+    expect(&shop(), "src/a.rs", Stale, &stale);
+    let innocent = [
+        "fn f(email: &str) { invites::table.filter(invites::email.eq(email)); }",
+        "fn f(email: &str) {\n    use crate::schema::users::dsl::*;\n    users.filter(contact_email.eq(email));\n}",
+        "use crate::email::send;\nmod email;\nfn f() { email::send(); }",
+        "struct Form { email: String }\nfn f(form: Form) { send(form.email) }",
+    ];
+    expect(&shop(), "src/a.rs", Innocent, &innocent);
+}
+
+#[test]
+fn java() {
+    let stale = [
+        "class A { String f(User who) { return who.getEmail(); } }",
+        "class A { private final List<User> all; void f() { for (var it : all) it.setEmail(a); } }",
+        "class A { Object f(List<User> all) { return all.stream().map(User::getEmail); } }",
+        "class A { UserRepository repo; Object f() { return repo.findByEmail(a); } }",
+        "interface People extends JpaRepository<User, Long> { User findByEmail(String a); }",
+        "interface A { @Query(\"select u from User u where u.email = :a\") User find(String a); }",
+        "class A { void f() { var it = new User(); send(it.email); } }",
+    ];
+    expect(&shop(), "src/A.java", Stale, &stale);
+    let innocent = [
+        "class A { String f(Invite user, String email) { return user.getEmail() + email; } }",
+        "class Form { String email; String getEmail() { return email; } }",
+        "record Form(String email) {}\nclass A { String f(Form form) { return form.email(); } }",
+    ];
+    expect(&shop(), "src/A.java", Innocent, &innocent);
+}
+
+#[test]
+fn c_sharp() {
+    let stale = [
+        "class A { string F(User? who) => who?.Email.Trim(); }",
+        "class A { void F() { _context.Users.Where(u => u.Id > 0).FirstOrDefault(u => u.Email == a); } }",
+        "class A { void F() { var q = from u in db.Users where u.Id > 0 select u.Email; } }",
+        "class A { void F() { Add(new User { Email = a }); } }",
+        "class A { void F() { User it = new() { Email = a }; } }",
+        "class A { async Task<User> Load() => null; async Task F() { var it = await this.Load(); Send(it.Email); } }",
+    ];
+    expect(&shop(), "src/A.cs", Stale, &stale);
+    let innocent = [
+        "class A { void F(string email) { _context.Invites.Where(u => u.Email == email); } }",
+        "class Form { public string Email { get; set; } string To() => Email; }",
+    ];
+    expect(&shop(), "src/A.cs", Innocent, &innocent);
+}

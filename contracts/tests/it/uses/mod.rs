@@ -1,0 +1,11 @@
+mod compiled;
+mod contracts;
+mod imports;
+mod owners;
+mod python;
+mod ruby_and_php;
+mod sql;
+mod strings;
+mod templates;
+mod typescript;
+mod writes;
