@@ -101,6 +101,7 @@ impl Subjects {
                     range,
                     surface: &self.surface,
                     changes: &self.changes,
+                    sources,
                 },
                 site,
                 tracer: tracer.as_ref(),

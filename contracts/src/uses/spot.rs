@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use datum_core::{Change, Surface};
 
+use super::Sources;
 use crate::syntax::{File, Node};
 
 pub(super) struct Spot<'a> {
@@ -16,6 +17,7 @@ pub(super) struct Spot<'a> {
     /// That of the checkout being written to, with or without the changes.
     pub surface: &'a Surface,
     pub changes: &'a [Change],
+    pub sources: &'a dyn Sources,
 }
 
 /// Whether a spot refers to the subject of a change.

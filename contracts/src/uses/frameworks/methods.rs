@@ -55,7 +55,7 @@ const METHODS: &[Method] = {
         telling(method(
             "findMany findFirst findUnique findFirstOrThrow findUniqueOrThrow createMany createManyAndReturn \
              updateMany updateManyAndReturn deleteMany findByPk findAndCountAll findOrCreate bulkCreate filter_by \
-             create_user create_superuser get_or_create update_or_create find_or_create_by find_or_initialize_by first_or_create firstOrNew \
+             get_or_create update_or_create find_or_create_by find_or_initialize_by first_or_create firstOrNew \
              update_all update_columns insert_all upsert_all assign_attributes update_attributes forceFill",
             Nothing,
             None,
@@ -149,6 +149,8 @@ impl Method {
             let names = |method: &'static Method| method.names.split_whitespace().map(move |name| (fold(name), method));
             METHODS.iter().rev().flat_map(names).collect()
         });
+        // Only in snake case are these Django's own.
+        let name = if matches!(name, "create_user" | "create_superuser") { "get_or_create" } else { name };
         BY_FOLDED_NAME.get(&fold(name)).copied()
     }
 }

@@ -34,6 +34,10 @@ pub(super) const MODEL_MARKS: &str = "Model ApplicationRecord Base BaseEntity Au
     Queryable FromRow Insertable";
 /// Tags and annotations that tie a field to a column.
 pub(super) const COLUMN_TAGS: &str = "db gorm bun xorm pg sql sqlx column";
+/// Folders of code that is generated from a database.
+pub(super) const DATABASE_HOMES: &str = "db database sql sqlc dbsqlc ent orm store prisma schema";
+/// Folders whose keys are the names of messages for people.
+pub(super) const TRANSLATION_HOMES: &str = "lang langs locale locales i18n translations";
 /// Folders and files that hold the classes of an ORM.
 pub(super) const MODEL_HOMES: &str = "model models entity entities schema db database domain orm store";
 /// Packages that hand back what they are given.

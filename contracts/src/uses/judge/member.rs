@@ -9,7 +9,8 @@ use super::{Judge, Layer};
 use crate::names::{fold, unqualified};
 use crate::text::listed;
 use crate::uses::frameworks::{
-    COLUMN_OPTIONS, COLUMN_TAGS, LIST_MEMBERS, Method, PLAIN_OPTIONS, RESULT_MEMBERS, ROUTE_HOOKS, is_built_in,
+    COLUMN_OPTIONS, COLUMN_TAGS, LIST_MEMBERS, Method, PLAIN_OPTIONS, RESULT_MEMBERS, ROUTE_HOOKS, TRANSLATION_HOMES,
+    is_built_in,
 };
 use crate::uses::nouns::{Certainty, Origin};
 use crate::uses::resolve::{Owner, Rows, Stance};
@@ -56,6 +57,9 @@ impl Judge<'_> {
         match &found.owner {
             _ if is_read && member.beside.iter().any(|next| listed(ROUTE_HOOKS, next)) => {
                 self.conclude(Refers::No, "it is part of a route")
+            }
+            _ if !is_read && self.spot.path.split('/').any(|part| listed(TRANSLATION_HOMES, part)) => {
+                self.conclude(Refers::No, "it is the key of a translation")
             }
             owner if self.change.member.is_none() => self.model(owner, member),
             Owner::Distinct => Refers::No,

@@ -47,11 +47,14 @@ impl Judge<'_> {
                 };
                 self.spelled(refers, Layer::Stored)
             }
+            Owner::Distinct if text.is_alone => {
+                self.conclude(Refers::No, "it is a value, or the name of something else")
+            }
             owner if text.is_alone && self.change.member.is_some() => {
                 self.evidence.push("a string holds the name".to_owned());
                 self.evidence.extend_from_slice(&found.steps);
                 let is_ours = matches!(owner, Owner::Rows(rows) if self.among(&rows.sources) == Refers::Yes);
-                let denial = if matches!(owner, Owner::Outside | Owner::Distinct) { NEVER } else { 4 };
+                let denial = if matches!(owner, Owner::Outside) { NEVER } else { 4 };
                 let is_lookup = self.spot.text[self.spot.range.end..].starts_with("__");
                 let is_column = (is_lookup || self.is_in_query(&text.trails)) && !matches!(owner, Owner::Rows(_));
                 let bar = if is_column { Bar { note: 0, denial: denial - 1 } } else { Bar { note: 2, denial } };

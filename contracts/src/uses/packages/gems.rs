@@ -52,6 +52,11 @@ fn imported(spot: &Spot) -> Vec<(String, Refers)> {
         || !is_code(spot)
         || declares(spot, &["class", "module"], root)
         || is_model()
+        || spot
+            .sources
+            .paths()
+            .named(root)
+            .any(|path| path.ends_with(".rb") && path.split('/').any(|part| part == "app" || part == "lib"))
     {
         return Vec::new();
     }

@@ -62,11 +62,12 @@ fn imported(spot: &Spot) -> Vec<(String, Refers)> {
     imports.flat_map(|it| surely(path(&it.module, &it.name).to_lowercase())).collect()
 }
 
-/// Whether the file, or one that declares a contract, is in a package of this name at the top of the project.
+/// Whether a module or package of this name is at the top of the project.
 pub(super) fn is_local(spot: &Spot, scope: &str, module: &str) -> bool {
     let sources = spot.surface.contracts.values().map(|contract| contract.source.as_str());
-    let inside = sources
-        .chain([spot.path])
-        .filter_map(|path| if scope == "." { Some(path) } else { path.strip_prefix(scope)?.strip_prefix('/') });
-    inside.filter_map(|path| path.trim_start_matches("src/").strip_prefix(module)).any(|rest| rest.starts_with('/'))
+    let paths = sources.chain([spot.path]).chain(spot.sources.paths().named(module));
+    let inside =
+        paths.filter_map(|path| if scope == "." { Some(path) } else { path.strip_prefix(scope)?.strip_prefix('/') });
+    let mut rests = inside.filter_map(|path| path.trim_start_matches("src/").strip_prefix(module));
+    rests.any(|rest| rest.starts_with('/') || rest == ".py")
 }

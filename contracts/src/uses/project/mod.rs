@@ -53,7 +53,8 @@ impl Paths {
         Self { paths, by_name }
     }
 
-    fn named(&self, name: &str) -> impl Iterator<Item = &str> {
+    /// The files of the modules whose names end in this, in any case convention.
+    pub(super) fn named(&self, name: &str) -> impl Iterator<Item = &str> {
         self.by_name.get(&*fold(name)).into_iter().flatten().map(|&at| &*self.paths[at as usize])
     }
 

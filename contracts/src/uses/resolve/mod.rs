@@ -294,6 +294,11 @@ impl Resolver<'_> {
                     Rows::of(table, rows.certainty.max(self.named_alike(table, name, &rows)), Stance::Value)
                 } else if entity.is_some_and(|entity| entity.has(name)) {
                     self.name(Owner::Other, name, false)
+                } else if name == "data"
+                    && rows.certainty == Certainty::Named
+                    && receiver.is_some_and(|it| self.nouns.noun(it).is_some())
+                {
+                    rows.at_most(Certainty::Hinted)
                 } else if listed(ROW_HOLDERS, name) || listed(COLUMN_OPTIONS, name) {
                     Owner::Rows(rows)
                 } else if let Some((related, certainty)) = entity.and_then(|entity| self.nouns.neighbour(entity, name))

@@ -26,8 +26,10 @@ impl Resolver<'_> {
                     Owner::Outside
                 }
             }
-            (_, Some(method)) if method.is_telling && self.is_api() => Owner::Outside,
-            (Owner::Outside, _) => Owner::Outside,
+            (_, Some(method)) if method.is_telling && self.is_api() => Owner::Distinct,
+            (owner @ (Owner::Outside | Owner::Distinct), _) if self.is_api() || matches!(owner, Owner::Outside) => {
+                owner
+            }
             (Owner::Rows(rows), Some(method)) if method.is_telling => rows.confirmed().with(Stance::Value),
             // A scope or a manager's own method leaves a query a query.
             (Owner::Rows(rows), Some(_)) if rows.stance == Stance::Derived && listed(QUERY_METHODS, name) => {
@@ -144,7 +146,11 @@ impl Resolver<'_> {
             owner => owner,
         };
         let Owner::Rows(rows) = owner else {
-            return if matches!(owner, Owner::Outside) { owner } else { hint(Certainty::Hinted) };
+            return if matches!(owner, Owner::Outside) || self.is_api() && matches!(owner, Owner::Distinct) {
+                owner
+            } else {
+                hint(Certainty::Hinted)
+            };
         };
         let entity = self.entity(&rows);
         // Rails names a joined table in a condition: `where(stories: { .. })`.
@@ -178,12 +184,17 @@ impl Resolver<'_> {
 }
 
 pub(super) fn argument(owner: Owner, method: &str, index: usize, is_text: bool) -> Owner {
-    let Owner::Rows(rows) = owner else { return owner };
+    let Owner::Rows(rows) = owner else {
+        // What an ORM's own function is given, such as a table's definition, is no row.
+        let is_definition = matches!(owner, Owner::Client) && Method::named(method).is_none();
+        return if is_definition { Owner::Other } else { owner };
+    };
     match Method::named(method) {
         Some(method) if is_text && method.strings.include(index) => rows.with(Stance::ColumnList),
         Some(method) if !is_text && method.keys.include(index) && rows.stance == Stance::Property => Owner::Rows(rows),
         Some(method) if !is_text && method.keys.include(index) => rows.with(Stance::Options),
         Some(method) if !is_text && index == BY_NAME && method.strings.include(0) => rows.with(Stance::Property),
+        Some(_) if is_text => Owner::Distinct,
         Some(_) => Owner::Other,
         // A named argument of some function is as likely its parameter.
         None if index == BY_NAME => rows.at_most(Certainty::Alike),

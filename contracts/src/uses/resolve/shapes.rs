@@ -3,7 +3,7 @@
 use super::{Owner, Resolver, Rows, Stance, is_client_type};
 use crate::names::{unqualified, words};
 use crate::text::{file_name, folder, identifiers, listed};
-use crate::uses::frameworks::MODEL_HOMES;
+use crate::uses::frameworks::{DATABASE_HOMES, MODEL_HOMES};
 use crate::uses::nouns::{Certainty, Entity, Origin};
 use crate::uses::site::Shape;
 
@@ -44,10 +44,16 @@ impl Resolver<'_> {
             _ if is_protobuf(shape) => return None,
             Origin::Protobuf if shape.is_concrete => return None,
             Origin::Protobuf => alike,
-            Origin::Database if shape.is_concrete && (is_at_home || shape.is_model) => Certainty::Declared,
-            Origin::Database if !shape.is_concrete && rival.is_some() && !is_at_home => {
-                return (!shape.is_generated).then_some(Certainty::Doubted);
+            // A client that is generated from a specification has a folder of models too.
+            Origin::Database
+                if shape.is_generated
+                    && rival.is_some()
+                    && !identifiers(&shape.path).any(|word| listed(DATABASE_HOMES, word)) =>
+            {
+                return None;
             }
+            Origin::Database if shape.is_concrete && (is_at_home || shape.is_model) => Certainty::Declared,
+            Origin::Database if !shape.is_concrete && rival.is_some() && !is_at_home => Certainty::Doubted,
             Origin::Database if shape.is_concrete && entity.has_model => alike,
             // A generated specification names a type after its package.
             Origin::OpenApi

@@ -58,6 +58,7 @@ impl<'t> Tracer<'t> {
                 Form::Loop => {
                     self.annotated(parent).or_else(|| Some(self.element(self.value(parent.child(Role::Value)?))))?
                 }
+                Form::Parameter if is_scope_query(parent) => self.this(parent)?,
                 Form::Parameter => self.annotated(parent).or_else(|| self.passed(parent))?,
                 Form::Parameters => self.passed(pattern)?,
                 Form::Function if pattern.role() == Role::Parameters => self.passed_to(parent, 0)?,
@@ -178,6 +179,12 @@ fn nearest<'t>(name: Node<'t>, declarations: impl Iterator<Item = (Node<'t>, Sco
         (scope.within.range().len(), *declared != name, is_empty, scope.from > at, scope.from.abs_diff(at))
     };
     declarations.filter(is_visible).min_by_key(rank).map(|(declared, _)| declared)
+}
+
+/// The `$query` of Eloquent's `scopeActive($query)`.
+fn is_scope_query(parameter: Node) -> bool {
+    let method = parameter.ancestry().nth(2).filter(|_| parameter.language().name == "php").and_then(Node::name);
+    method.is_some_and(|name| name.starts_with("scope")) && parameter.index() == 0
 }
 
 /// Types and values have names of their own, except for a class.

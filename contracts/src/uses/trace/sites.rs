@@ -66,6 +66,11 @@ impl<'t> Tracer<'t> {
             (Form::Parameter, Role::Name) if name.is(Form::Shorthand) => self.entry_site(name, parent)?,
             _ if name.is(Form::Shorthand) => self.entry_site(name, name)?,
             _ if name.is(Form::Text) => return None,
+            // Spring derives a query from the name of a repository's method.
+            (Form::Function, Role::Name) if word.starts_with("findBy") && parent.child(Role::Body).is_none() => {
+                let bases = self.ancestors(&self.this(name)?).into_iter().map(|base| base.trail);
+                Site::Member(Member::new(Access::Read, bases.collect()))
+            }
             (Form::Function, Role::Name) if let Some(site) = resolver_site(parent) => site,
             (Form::Field | Form::Let | Form::Assign, Role::Name) if is_in_type(parent) => {
                 self.declaration_site(parent)?

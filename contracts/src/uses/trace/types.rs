@@ -187,6 +187,8 @@ fn is_model(body: Node) -> bool {
 
 /// `T` or `TData`, if something around it has a parameter of that name.
 fn is_parameter(name: Node) -> bool {
-    let is_declared = |other: Node| other.parent().is_some_and(|parent| parent.kind().starts_with("type_parameter"));
+    let is_declared = |other: Node| {
+        other.parent().is_some_and(|parent| parent.kind().starts_with("type_parameter") && !parent.is(Form::Arguments))
+    };
     name.text().len() == 1 || name.namesakes(name.text()).take(MOST_SIBLINGS).any(is_declared)
 }

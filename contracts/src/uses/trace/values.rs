@@ -4,7 +4,7 @@ use super::declarations::{Found, import_of, occurrences};
 use super::{MOST_DEPTH, Question, Traced, Tracer, enclosing};
 use crate::syntax::{Form, Node, Role};
 use crate::text::listed;
-use crate::uses::frameworks::{GLOBALS, Method};
+use crate::uses::frameworks::{GLOBALS, Method, QUERY_METHODS};
 use crate::uses::site::Link;
 
 /// Stands for a module in the trail of a global.
@@ -69,6 +69,15 @@ impl<'t> Tracer<'t> {
         let (object, name) = (self.object(node), node.name()?);
         if node.language().has_bare_calls && Method::named(name).is_some() && self.entry(&object, name).is_none() {
             return Some(object.then(Link::Call { method: name.to_owned(), first: None }));
+        }
+        // What comes between a model and a condition is a scope: `User.active.where(..)`.
+        let is_queried = node.role() == Role::Object
+            && node.parent().and_then(Node::name).is_some_and(|next| listed(QUERY_METHODS, next));
+        if is_queried
+            && node.language().has_bare_calls
+            && node.child(Role::Object).is_some_and(|it| it.kind() == "constant")
+        {
+            return Some(object);
         }
         // PHP's `User::class`.
         if name == "class" {

@@ -1,6 +1,6 @@
 use datum_contracts::Verdict::{Innocent, Stale, Unclear};
 
-use crate::support::{Files, Project, expect_among, shop};
+use crate::support::{Files, Project, expect_among, finder, shop};
 
 /// In each language, `owner` returns a user and `pending` an invite. Neither name says so.
 #[test]
@@ -164,4 +164,11 @@ fn a_long_class_is_read_in_parts() {
         );
         expect_among(&[], &shop(), path, Innocent, &[&text.replace("KIND", "Invite")]);
     }
+}
+
+#[test]
+fn a_local_module_may_take_a_packages_place() {
+    let removed = finder(&[("requirements.txt", "slugify==1\nflask\n")], &[("requirements.txt", "flask\n")]);
+    expect_among(&[], &removed, "app.py", Stale, &["import slugify"]);
+    expect_among(&[("slugify.py", "")], &removed, "app.py", Innocent, &["import slugify"]);
 }

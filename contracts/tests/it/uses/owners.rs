@@ -61,3 +61,11 @@ fn a_service_with_its_own_table_hears_nothing_of_anothers() {
     expect(&finder, "blog/a.ts", Stale, &["db.query('SELECT email FROM users');"]);
     expect(&finder, "forum/a.ts", Innocent, &["db.query('SELECT email FROM users');", "f(data.email);"]);
 }
+
+#[test]
+fn definitions_and_translations_are_not_denied() {
+    let table =
+        "import { pgTable } from 'drizzle-orm/pg-core';\npgTable('pins', { nickname: a, team_id: b, email: c });";
+    expect(&shop(), "src/tables.ts", Innocent, &[table]);
+    expect(&shop(), "lang/de/forms.php", Innocent, &["<?php return ['users' => ['nickname' => 'a', 'email' => 'b']];"]);
+}
