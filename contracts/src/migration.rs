@@ -69,7 +69,7 @@ impl<'a> Migration<'a> {
     /// Natural order: `V2` comes before `V10`, and `V1__a` before `V1.1__b`.
     pub fn order(self) -> (Vec<Run>, Vec<Run>) {
         let first = self.numbered.split('/').next().unwrap_or_default();
-        let version = self.version(first).map(|number| runs(&number.replace(['_', '-'], ".")));
+        let version = self.version(first).map(|number| runs(&undashed(number).replace(['_', '-'], ".")));
         (version.unwrap_or_else(|| vec![Run::Letters(String::new())]), runs(self.numbered))
     }
 
@@ -133,6 +133,18 @@ fn number(name: &str) -> Option<&str> {
         length => length,
     };
     Some(digits[..length].trim_end_matches(['.', '_', '-']))
+}
+
+/// `20171016200404` of Diesel's `2017-10-16-200404`: one series can have both forms.
+fn undashed(number: &str) -> String {
+    let parts: Vec<_> = number.split(['-', '_']).collect();
+    let lengths: Vec<_> = parts.iter().map(|part| part.len()).collect();
+    match lengths[..] {
+        _ if number.find('-') != Some(4) => number.to_owned(),
+        [4, 2, 2, 6, ..] => format!("{}.{}", parts[..4].concat(), parts[4..].join(".")),
+        [4, 2, 2, ..] => format!("{}000000.{}", parts[..3].concat(), parts[3..].join(".")),
+        _ => number.to_owned(),
+    }
 }
 
 fn runs(text: &str) -> Vec<Run> {

@@ -106,7 +106,15 @@ impl ReadError {
 
 fn formats_of(kind: ContractKind, path: &str) -> impl Iterator<Item = &'static Format> {
     let formats = FAMILIES.iter().filter(move |family| family.kind == kind).flat_map(|family| family.formats);
-    formats.filter(|format| listed(format.files, extension(path)) || listed(format.files, file_name(path)))
+    let formats = formats.filter(|it| listed(it.files, extension(path)) || listed(it.files, file_name(path)));
+    formats.filter(|_| !is_built(path))
+}
+
+/// What a build makes lags its source, and would repeat each of its changes.
+fn is_built(path: &str) -> bool {
+    path.rsplit('/').skip(1).any(|folder| listed("dist build", folder))
+        || listed("js mjs cjs", extension(path))
+            && file_name(path).split('.').skip(1).any(|it| listed("min bundle", it))
 }
 
 /// Whether `path` is a kind of file that can declare contracts of this kind.

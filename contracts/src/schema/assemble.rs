@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::classes::{Classes, Framework, Nature};
+use super::classes::{Classes, ModelKind, Nature};
 use super::mapping::{Mapping, home};
 use super::merge::{Database, Style};
 use super::order::{Script, in_running_order, revision};
@@ -32,7 +32,7 @@ impl Database {
         let classes = Classes::among(models);
         for &(path, tables) in models {
             let plain = tables.iter().filter(|table| table.class.is_none());
-            if tables.iter().all(|table| table.class.as_ref().is_none_or(|it| it.framework != Framework::Rails)) {
+            if tables.iter().all(|table| table.class.as_ref().is_none_or(|it| it.kind != ModelKind::Attached)) {
                 let layer = database.models(path);
                 plain.for_each(|table| layer.declare(path, table.clone()));
             }
@@ -46,7 +46,7 @@ impl Database {
         let histories = self.layers.iter().filter(|((style, _), _)| *style == Style::Migrations);
         let histories = histories.map(|((_, series), layer)| (series.as_str(), layer)).collect();
         let mut tables = Mapping::tables(classes, &histories);
-        for (at, class) in classes.all.iter().enumerate().filter(|(_, it)| it.class.framework != Framework::Rails) {
+        for (at, class) in classes.all.iter().enumerate().filter(|(_, it)| it.class.kind != ModelKind::Attached) {
             let may_be_a_model = match class.class.nature {
                 Nature::Imported => classes.find(at, class.name, "").is_none(),
                 nature => nature != Nature::Abstract,

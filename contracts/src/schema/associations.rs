@@ -1,10 +1,10 @@
-//! What Rails models add to the tables that migrations and schema dumps declare. They declare none themselves.
+//! What Rails and Eloquent models add to the tables that migrations and schema dumps declare. They declare none themselves.
 
 use std::collections::BTreeMap;
 
 use datum_core::Contract;
 
-use super::classes::{Classes, Declared, Framework, Nature};
+use super::classes::{Classes, Declared, ModelKind, Nature};
 use super::{Column, key};
 use crate::names::{other_numbers, words};
 
@@ -14,12 +14,13 @@ pub(super) struct Model<'a> {
     pub table: String,
     /// Associations and ignored columns, each with the file that states it.
     pub columns: Vec<(&'a str, &'a Column)>,
+    pub properties: Vec<String>,
 }
 
 /// The models whose table exists.
 pub(super) fn models<'a>(classes: &Classes<'a>, tables: &BTreeMap<String, Contract>) -> Vec<Model<'a>> {
     let is_concrete =
-        |class: &Declared| class.class.framework == Framework::Rails && class.class.nature == Nature::Undecided;
+        |class: &Declared| class.class.kind == ModelKind::Attached && class.class.nature == Nature::Undecided;
     let model = |(at, declared): (usize, &Declared<'a>)| {
         let lineage = classes.lineage(at);
         let ancestry = || lineage.classes.iter().map(|&at| &classes.all[at]);
@@ -35,7 +36,8 @@ pub(super) fn models<'a>(classes: &Classes<'a>, tables: &BTreeMap<String, Contra
             Some(given) => vec![key(given)],
             None => usual_tables(ancestry().rfind(|ancestor| is_concrete(ancestor))?),
         };
-        Some(Model { name: declared.name, table: names.into_iter().find(|name| tables.contains_key(name))?, columns })
+        let table = names.into_iter().find(|name| tables.contains_key(name))?;
+        Some(Model { name: declared.name, table, columns, properties: classes.properties(&lineage) })
     };
     classes.all.iter().enumerate().filter(|(_, class)| is_concrete(class)).filter_map(model).collect()
 }

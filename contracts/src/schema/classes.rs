@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::Table;
+use super::{MOST_COLUMNS, Table};
 use crate::text::extension;
 
 /// Bounds the cost of a deep hierarchy, and of a name that many files declare.
@@ -12,7 +12,7 @@ const MOST_NAMESAKES: usize = 64;
 /// What a class says of itself. Its table has no name unless the class gives one.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Class {
-    pub framework: Framework,
+    pub kind: ModelKind,
     pub nature: Nature,
     /// Without the framework's own.
     pub bases: Vec<Base>,
@@ -31,11 +31,14 @@ pub(crate) struct Class {
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) enum Framework {
+pub(crate) enum ModelKind {
     #[default]
+    /// Its app names its table, and gives it a key.
     Django,
-    SqlAlchemy,
-    Rails,
+    /// It lists all the columns of its table: SQLAlchemy, TypeORM, Drizzle.
+    Declaring,
+    /// It only lends its name and relations to a table that migrations declare: Rails, Eloquent.
+    Attached,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -120,6 +123,10 @@ impl<'a> Classes<'a> {
         };
         let beside = self.by_place.get(&(here, name)).copied().filter(|_| module.is_empty());
         namesakes.chain(beside).filter(fits).max_by_key(nearness)
+    }
+
+    pub fn properties(&self, lineage: &Lineage) -> Vec<String> {
+        lineage.classes.iter().flat_map(|&at| &self.all[at].table.properties).take(MOST_COLUMNS).cloned().collect()
     }
 
     pub fn lineage(&self, class: usize) -> Lineage {

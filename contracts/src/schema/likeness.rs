@@ -9,7 +9,7 @@ const COMMON_TYPES: &str = "string text tinytext mediumtext longtext varchar nva
     smallint bigint float double real decimal numeric boolean date time datetime datetime2 timestamp timestamptz json \
     jsonb uuid integer biginteger smallinteger positiveinteger foreign";
 const COMMON_DEFAULTS: &str = "null true false 0 1 now currenttimestamp";
-const FILLER_WORDS: &str = "id ids at on by is has of to in for the";
+const FILLER_WORDS: &str = "id ids at on by is has of to in for the get set";
 /// A shorter name turns up in others by chance, as `age` does in `image`.
 const SHORTEST_STEM: usize = 4;
 /// No database allows a longer name, and it bounds the cost of comparing two.
@@ -49,7 +49,8 @@ fn share_something_rare(old: &Column, new: &Column) -> bool {
         || is_rare_default && old.default == new.default
 }
 
-fn are_related(one: &str, other: &str) -> bool {
+/// Whether two names share a word that means something, or one respells the other.
+pub(crate) fn are_related(one: &str, other: &str) -> bool {
     if one.len().max(other.len()) > LONGEST_NAME {
         return false;
     }

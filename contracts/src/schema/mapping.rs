@@ -1,8 +1,8 @@
-//! Which Python classes are tables, what those are called, and what they inherit.
+//! Which classes are tables, what those are called, and what they inherit.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::classes::{Class, Classes, Declared, Framework, Lineage, Naming, Nature};
+use super::classes::{Class, Classes, Declared, Lineage, ModelKind, Naming, Nature};
 use super::{Column, Layer, MOST_COLUMNS, Table, app_table, key};
 use crate::names::{other_numbers, words};
 use crate::text::{file_name, folder};
@@ -21,12 +21,12 @@ pub(super) struct Mapping<'a> {
 impl<'a> Mapping<'a> {
     /// The tables, by the classes that declare them.
     pub fn tables(classes: &'a Classes<'a>, histories: &'a BTreeMap<&'a str, &'a Layer>) -> BTreeMap<usize, Table> {
-        let is_python = |at: &usize| classes.all[*at].class.framework != Framework::Rails;
+        let declares = |at: &usize| classes.all[*at].class.kind != ModelKind::Attached;
         let all = 0..classes.all.len();
-        let lineages = all.clone().map(|at| if is_python(&at) { classes.lineage(at) } else { Lineage::default() });
+        let lineages = all.clone().map(|at| if declares(&at) { classes.lineage(at) } else { Lineage::default() });
         let (tables, holders) = Default::default();
         let mut mapping = Self { classes, histories, lineages: lineages.collect(), tables, holders };
-        let mut parents_first: Vec<_> = all.filter(is_python).collect();
+        let mut parents_first: Vec<_> = all.filter(declares).collect();
         parents_first.sort_by_key(|&at| mapping.lineages[at].classes.len());
         parents_first.into_iter().for_each(|at| mapping.map(at));
         mapping.relate();
@@ -34,9 +34,9 @@ impl<'a> Mapping<'a> {
     }
 
     fn ancestry(&self, at: usize) -> impl Iterator<Item = &'a Class> + Clone {
-        let framework = self.classes.all[at].class.framework;
+        let kind = self.classes.all[at].class.kind;
         let classes = self.lineages[at].classes.iter().map(|&at| self.classes.all[at].class);
-        classes.filter(move |class| class.framework == framework)
+        classes.filter(move |class| class.kind == kind)
     }
 
     fn map(&mut self, at: usize) {
@@ -45,10 +45,10 @@ impl<'a> Mapping<'a> {
         let parent = lineage.classes.iter().find_map(|ancestor| self.holders.get(ancestor)).copied();
         let any = |test: fn(&Class) -> bool| self.ancestry(at).any(test);
         let is_mapped = any(|it| it.is_rooted) || !lineage.unread.is_empty() && any(|it| it.has_fields);
-        let has_table = match (class.nature, class.framework) {
+        let has_table = match (class.nature, class.kind) {
             (Nature::Abstract | Nature::Enum | Nature::Imported, _) => return,
             (Nature::Proxy, _) => false,
-            (_, Framework::Django) => is_mapped,
+            (_, ModelKind::Django) => is_mapped,
             // A subclass with no table of its own to fill shares its parent's table.
             _ if parent.is_some() => class.has_key || !own.name.is_empty() && !own.columns.is_empty(),
             (Nature::Table, _) => true,
@@ -57,11 +57,12 @@ impl<'a> Mapping<'a> {
         if has_table {
             let (columns, unread_bases) = (self.columns(at, parent), lineage.unread.clone());
             let unread = lineage.classes.iter().flat_map(|&at| &self.classes.all[at].table.unread).cloned().collect();
-            let (model, is_partial) = (own.model.clone(), own.is_partial);
-            let table = Table { model, columns, unread, unread_bases, is_partial, ..Table::named(&self.name(at)) };
+            let (name, properties) = (self.name(at), self.classes.properties(lineage));
+            let table = Table { name, columns, unread, unread_bases, properties, class: None, ..own.clone() };
             self.tables.insert(at, table);
             self.holders.insert(at, at);
         } else if let Some((parent, table)) = parent.and_then(|parent| Some((parent, self.tables.get_mut(&parent)?))) {
+            table.properties.extend(own.properties.iter().cloned());
             table.other_models.push(name.to_owned());
             own.columns.iter().for_each(|column| table.add(column.clone()));
             self.holders.insert(at, parent);
@@ -71,8 +72,8 @@ impl<'a> Mapping<'a> {
     fn name(&self, at: usize) -> String {
         let Declared { name, table, class, .. } = self.classes.all[at];
         if !table.name.is_empty() {
-            return table.name.clone();
-        } else if class.framework == Framework::Django {
+            return self.with_prefix(table).unwrap_or(&table.name).clone();
+        } else if class.kind == ModelKind::Django {
             return app_table(self.app(at), name);
         }
         let mixins = self.lineages[at].classes.iter().filter(|at| !self.holders.contains_key(at));
@@ -84,6 +85,18 @@ impl<'a> Mapping<'a> {
         let is_known = |name: &String| self.histories.values().any(|history| history.knows(name));
         let plurals = [&snake, &lower].into_iter().flat_map(|name| other_numbers(name));
         [usual, &snake, &lower].into_iter().cloned().chain(plurals).find(is_known).unwrap_or_else(|| usual.clone())
+    }
+
+    /// The table of the migrations that is called so after a prefix or a schema.
+    fn with_prefix(&self, table: &Table) -> Option<&'a String> {
+        let histories = || self.histories.values().copied();
+        if !table.may_have_prefix || histories().any(|history| history.knows(&table.name)) {
+            return None;
+        }
+        let is_prefixed = |name: &&String| name.strip_suffix(&table.name).is_some_and(|it| it.ends_with(['_', '.']));
+        let known = histories().flat_map(|history| history.tables.values()).map(|known| &known.name);
+        // `app_post` rather than `app_pinned_post`.
+        known.filter(is_prefixed).min_by_key(|name| name.len())
     }
 
     /// The nearest folder with migrations names a Django app, or else the one that the models are in.
@@ -98,7 +111,7 @@ impl<'a> Mapping<'a> {
 
     /// Those of the furthest ancestor first.
     fn columns(&self, at: usize, parent: Option<usize>) -> Vec<Column> {
-        let is_django = self.classes.all[at].class.framework == Framework::Django;
+        let is_django = self.classes.all[at].class.kind == ModelKind::Django;
         let from_parent = parent.map_or(&[][..], |parent| &self.lineages[parent].classes);
         let (mut groups, mut seen) = (Vec::new(), HashSet::new());
         for ancestor in &self.lineages[at].classes {

@@ -168,9 +168,12 @@ impl Database {
             sources.extend((!path.is_empty() && !sources.contains(&path)).then_some(path));
         }
         let owner = spelled(None);
+        let member = column.map(|column| spelled(Some(column)));
+        let is_retired = matches!(kind, ChangeKind::Renamed { .. } | ChangeKind::Dropped);
+        let stays_as_property = is_retired && member.as_ref().is_some_and(|member| self.offers(&owner, member));
         Some(Change {
             contract: id(&owner.name),
-            member: column.map(|column| spelled(Some(column))),
+            member,
             // A comment in a schema file describes the table, not the change.
             reason: views
                 .iter()
@@ -180,8 +183,14 @@ impl Database {
             kind,
             scope,
             sources,
-            stays_as_property: false,
+            stays_as_property,
         })
+    }
+
+    /// Whether a model of the table has a property that is called as code called the column.
+    fn offers(&self, table: &Name, column: &Name) -> bool {
+        let name = column.aliases.first().unwrap_or(&column.name);
+        self.merged.properties.get(&key(&table.name)).is_some_and(|properties| properties.contains(name))
     }
 
     pub(super) fn contract(&self, table: &str) -> Option<&Contract> {

@@ -8,11 +8,13 @@ mod associations;
 mod classes;
 mod compare;
 mod fields;
+mod hidden;
 mod interim;
 mod likeness;
 mod mapping;
 mod merge;
 mod order;
+mod pairing;
 mod replay;
 mod sift;
 mod surface;
@@ -20,10 +22,13 @@ mod surface;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-pub(crate) use classes::{Base, Class, Framework, Naming, Nature};
+pub(crate) use classes::{Base, Class, ModelKind, Naming, Nature};
 pub(crate) use fields::{ModelAction, app_table};
+pub(crate) use hidden::relations_of;
+pub(crate) use likeness::are_related;
 pub(crate) use merge::Database;
 pub(crate) use order::Revision;
+pub(crate) use pairing::Pairing;
 
 /// An enum is a table whose columns, its values, have this type.
 pub(crate) const ENUM_VALUE: &str = "enum value";
@@ -126,6 +131,10 @@ pub(crate) struct Table {
     pub unread: Vec<String>,
     /// Base classes that may bring fields, from files that are not watched.
     pub unread_bases: Vec<String>,
+    /// What its model offers besides columns and relations: methods, getters and fields that are not stored.
+    pub properties: Vec<String>,
+    /// Something from another file may put a prefix or a schema before its name.
+    pub may_have_prefix: bool,
     pub amendments: Vec<Amendment>,
 }
 
@@ -187,6 +196,11 @@ struct Layer {
 }
 
 impl Layer {
+    /// An inline enum is named for its table and column, and gives way to a real table of that name.
+    fn has_real_table(&self, name: &str) -> bool {
+        self.tables.get(&key(name)).is_some_and(|table| !Table::lists_only_values(&table.columns))
+    }
+
     /// Whether it has, or had, a table of this name.
     fn knows(&self, table: &str) -> bool {
         self.tables.contains_key(&key(table)) || self.gone.get(table).is_some()
@@ -200,6 +214,11 @@ impl Table {
 
     fn is_enum(&self) -> bool {
         self.columns.iter().find_map(|column| column.kind.as_deref()) == Some(ENUM_VALUE)
+    }
+
+    /// Also an enum whose values are all computed.
+    fn lists_only_values(columns: &[Column]) -> bool {
+        columns.iter().all(|column| column.kind.as_deref() == Some(ENUM_VALUE))
     }
 
     /// Unless it has one of that name.

@@ -19,6 +19,9 @@ impl Layer {
     }
 
     pub(super) fn declare(&mut self, path: &str, mut table: Table) {
+        if Table::lists_only_values(&table.columns) && self.has_real_table(&table.name) {
+            return;
+        }
         let origin = Origin { path: path.into(), reason: None };
         table.columns.truncate(MOST_COLUMNS);
         table.columns.iter_mut().for_each(|column| column.past = fresh(&origin));
@@ -43,8 +46,10 @@ impl Layer {
         }
         match action {
             Action::CreateTable { columns, if_missing, is_partial, is_temporary } => {
-                let exists = self.tables.get(&key(table)).is_some_and(|known| !known.is_assumed);
-                if !(exists && (*if_missing || *is_temporary)) {
+                let is_enum = Table::lists_only_values(columns);
+                let is_same_kind = |known: &&Table| is_enum || !known.is_enum();
+                let exists = self.tables.get(&key(table)).filter(is_same_kind).is_some_and(|known| !known.is_assumed);
+                if !(exists && (*if_missing || *is_temporary) || is_enum && self.has_real_table(table)) {
                     let (is_partial, is_temporary) = (*is_partial, *is_temporary);
                     self.create(Table { is_partial, is_temporary, ..Table::named(table) }, columns, origin);
                 }
@@ -92,10 +97,11 @@ impl Layer {
     fn rename_inline_enum(&mut self, table: &str, from: &str, to: &str) {
         let (old, new) = (format!("{table}_{from}"), format!("{table}_{to}"));
         let is_inline = self.tables.get(&key(&old)).is_some_and(Table::is_enum);
+        let is_taken = self.has_real_table(&new);
         let column = self.tables.get_mut(&key(table)).and_then(|it| it.position(to).map(|at| &mut it.columns[at]));
         // A named type can be called so too, and stays as it is.
         let holds_it = |column: &&mut Column| column.kind.as_ref().is_some_and(|kind| kind.starts_with("enum"));
-        if let Some(column) = column.filter(|_| is_inline).filter(holds_it) {
+        if let Some(column) = column.filter(|_| is_inline && !is_taken).filter(holds_it) {
             column.target = Some(new.clone());
             let origin = column.past.origin.clone();
             self.apply_to(&old, &Action::RenameTable(new), &origin);

@@ -1,6 +1,6 @@
 //! Joins layers into one set of contracts.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use datum_core::{Contract, ContractId, Member, Name};
 
@@ -16,6 +16,8 @@ pub(super) struct Merged {
     pub contracts: BTreeMap<String, Contract>,
     /// What marks each deprecated column, by its table's and its own lower-case name.
     pub marks: BTreeMap<(String, String), Origin>,
+    /// What the models of each table offer besides its columns, by its lower-case name.
+    pub properties: BTreeMap<String, BTreeSet<String>>,
 }
 
 /// The tables that the names in relations and foreign keys stand for.
@@ -42,9 +44,11 @@ impl Merged {
             let may_lag = *style != Style::Migrations;
             for (name, table) in &layer.tables {
                 let is_gone = || histories.clone().any(|history| history.gone.get(name).is_some());
-                if may_lag && !merged.contracts.contains_key(name) && is_gone() {
+                let is_shadowed = table.is_enum() && layers.values().any(|layer| layer.has_real_table(name));
+                if is_shadowed || may_lag && !merged.contracts.contains_key(name) && is_gone() {
                     continue;
                 }
+                merged.offer(name, &table.properties);
                 let contract = merged.contracts.entry(name.clone()).or_insert_with(|| Contract {
                     name: Name::plain(&table.name),
                     value: table.is_enum().then(|| ENUM.to_owned()),
@@ -72,12 +76,19 @@ impl Merged {
             }
         }
         for model in &models {
+            merged.offer(&model.table, &model.properties);
             for &(path, column) in &model.columns {
                 let may_add = || !column.is_deprecated && !is_removed(&model.table, column, path);
                 merged.add(&model.table, column, &Origin { path: path.into(), reason: None }, may_add, &targets);
             }
         }
         merged
+    }
+
+    fn offer(&mut self, table: &str, properties: &[String]) {
+        if !properties.is_empty() {
+            self.properties.entry(table.to_owned()).or_default().extend(properties.iter().cloned());
+        }
     }
 
     fn add(&mut self, table: &str, column: &Column, origin: &Origin, may_add: impl Fn() -> bool, targets: &Targets) {

@@ -117,11 +117,24 @@ fn the_default_globs_find_contracts_anywhere() {
         "resources/postgres/V2_1__add_users.sql",
         "database/migrations/2026_01_01_000000_create_users.php",
         "web/package.json",
+        "overseer-api.yml",
+        "api.yaml",
+        "docs/api-docs.json",
+        "shop.openapi.json",
+        "swagger/v1/shop.yaml",
         "docs/decisions.md",
     ] {
         assert!(is_watched(path), "{path}");
     }
-    for path in ["reports/weekly.sql", "migrations/README.md", "package-lock.json", "src/format.ts"] {
+    for path in [
+        "reports/weekly.sql",
+        "migrations/README.md",
+        "package-lock.json",
+        "src/format.ts",
+        "public/types/app.min.js",
+        "dist/db/schema.js",
+        "api/build/migrations/1.sql",
+    ] {
         assert!(!is_watched(path), "{path}");
     }
 }

@@ -11,6 +11,7 @@ use crate::text::{extension, file_name, folder};
 
 /// These bound the work of inheritance. A base beyond them counts as unknown.
 const MOST_ANCESTORS: usize = 64;
+const MOST_GENERATIONS: usize = 8;
 const MOST_INHERITED: usize = 500_000;
 
 /// The declarations of one name in one package.
@@ -18,6 +19,8 @@ struct Group<'a> {
     declarations: Vec<(&'a str, &'a Shape)>,
     /// `None` if it is no contract.
     id: Option<Arc<str>>,
+    /// It is known to extend a shape.
+    has_parent: bool,
 }
 
 struct Index<'a> {
@@ -37,10 +40,15 @@ impl Shapes {
                     continue;
                 }
                 let packages = index.groups.entry((shape.dialect, &shape.name)).or_default();
-                let group = packages.entry(&shape.package).or_insert(Group { declarations: Vec::new(), id: None });
+                let group = packages.entry(&shape.package).or_insert(Group {
+                    declarations: Vec::new(),
+                    id: None,
+                    has_parent: false,
+                });
                 group.declarations.push((path, shape));
             }
         }
+        index.find_parents();
         index.give_ids();
         for (&(dialect, name), packages) in &index.groups {
             let entities: Vec<_> = packages.values().filter_map(|group| index.entity(group)).collect();
@@ -61,12 +69,32 @@ impl<'a> Group<'a> {
         match self.lead().1 {
             // A GraphQL type may be extended here and declared by another service.
             Shape { standing: Standing::Extension, dialect, .. } => *dialect == Dialect::GraphQl,
+            Shape { standing: Standing::Heir, .. } => self.has_parent,
             shape => shape.standing != Standing::Private,
         }
     }
 }
 
 impl<'a> Index<'a> {
+    /// Settles, one generation at a time, which heirs are contracts.
+    fn find_parents(&mut self) {
+        for _ in 0..MOST_GENERATIONS {
+            let is_orphan = |group: &Group| group.lead().1.standing == Standing::Heir && !group.has_parent;
+            let orphans = self.groups.values().flat_map(BTreeMap::values).filter(|group| is_orphan(group));
+            let has_parent = |&(path, shape): &(&str, &'a Shape)| {
+                shape.bases.iter().filter_map(|name| self.find(path, shape, name)).any(|base| !is_orphan(base))
+            };
+            let found: Vec<_> = orphans.map(Group::lead).filter(has_parent).collect();
+            if found.is_empty() {
+                return;
+            }
+            for (_, shape) in found {
+                let packages = self.groups.get_mut(&(shape.dialect, &*shape.name));
+                packages.and_then(|all| all.get_mut(&*shape.package)).into_iter().for_each(|it| it.has_parent = true);
+            }
+        }
+    }
+
     fn give_ids(&mut self) {
         // For each name: the first dialect to use it, and how many of that dialect's packages do.
         let mut claims: HashMap<&str, (Dialect, usize)> = HashMap::new();

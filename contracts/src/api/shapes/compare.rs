@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use datum_core::{Change, ChangeKind, Name};
 
-use super::members::{all_dropped, are_related, change, member_changes};
-use super::restated::Restated;
+use super::members::{all_dropped, change, member_changes};
+use super::restated::{Restated, mark_properties};
 use super::{Dialect, Entity, Shapes, Standing};
 use crate::names::unqualified;
+use crate::schema::are_related;
 
 /// The fates of the entities of one state in another.
 #[derive(Default)]
@@ -18,7 +19,7 @@ struct Fates<'a> {
 }
 
 impl Shapes {
-    /// A change that only restates one of `tables` is added to that one's sources.
+    /// A type's change that only restates one of `tables`, or a specification's, is added to that one's sources.
     pub fn changes_since(&self, base: &Self, tables: &mut [Change]) -> Vec<Change> {
         let mut fates = Fates::default();
         for (dialect, name) in base.entities.keys().chain(self.entities.keys()).collect::<BTreeSet<_>>() {
@@ -33,7 +34,7 @@ impl Shapes {
         fates.kept = staying;
         fates.lost.extend(leaving.into_iter().map(|(old, _)| old));
 
-        let (mut changes, mut restated) = (Vec::new(), Restated::new(tables));
+        let (mut changes, mut in_code) = (Vec::new(), Vec::new());
         let (inline, named): (Vec<&Entity>, Vec<_>) =
             fates.lost.iter().copied().partition(|old| old.standing == Standing::Inline);
         changes.extend(inline.into_iter().filter(|old| departures.has_field_of(old)).flat_map(all_dropped));
@@ -53,10 +54,17 @@ impl Shapes {
                 let kind = ChangeKind::Retyped { from: old.value.clone(), to: new.value.clone() };
                 changes.push(change(old, kind, paths(new)));
             }
-            let members = member_changes(old, new).into_iter();
-            changes
-                .extend(members.filter(|change| old.dialect != Dialect::Code || !restated.absorb(&old.name, change)));
+            match old.dialect {
+                Dialect::Code => in_code.extend(member_changes(old, new).into_iter().map(|it| (&old.name, it))),
+                _ => changes.extend(member_changes(old, new)),
+            }
         }
+        mark_properties(self, tables);
+        for stated in [tables, &mut changes[..]] {
+            let mut restated = Restated::new(stated);
+            in_code.retain(|(owner, change)| !restated.absorb(owner, change));
+        }
+        changes.extend(in_code.into_iter().map(|(_, change)| change));
         for old in fates.lost.into_iter().filter(|old| departures.is_certain(old)) {
             changes.push(change(old, ChangeKind::Dropped, paths(old)));
         }

@@ -5,12 +5,11 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use datum_core::{Change, ChangeKind, Name};
 
 use super::{Dialect, Entity, Field, Part, Slot, id};
-use crate::names::{fold, words};
-use crate::schema::ENUM_VALUE;
+use crate::names::fold;
+use crate::schema::{ENUM_VALUE, Pairing, are_related};
 use crate::text::{listed, sentence};
 
-/// Words and types that unrelated members share all the time.
-const FILLER_WORDS: &str = "id ids at on by is has of to in for the get set";
+/// Types that unrelated members share all the time.
 const FLAG_TYPES: &str = "bool boolean";
 /// Among more newcomers of one type than this, a related name proves nothing.
 const MOST_CANDIDATES: usize = 32;
@@ -49,7 +48,12 @@ pub(super) fn member_changes(old: &Entity, new: &Entity) -> Vec<Change> {
         let gained = part.slots.iter().filter(|slot| !before.contains_key(slot.field.name.as_str()));
         found.extend(gained.map(|slot| added(slot, part)));
     }
-    merge(old, found)
+    let mut changes = merge(old, found);
+    for change in changes.iter_mut().filter(|change| change.retires_a_name()) {
+        let name = change.subject().aliases.first().unwrap_or(&change.subject().name);
+        change.stays_as_property = new.properties().any(|property| property == name);
+    }
+    changes
 }
 
 /// For an entity that stands for nothing but its members.
@@ -176,19 +180,10 @@ fn dropped<'a>(slot: &'a Slot, base: &'a Part, head: &'a Part) -> Difference<'a>
     Difference { field, kind: ChangeKind::Dropped, source, reason: comment.or(deprecation) }
 }
 
-/// Which of the new members each old one has become.
-struct Pairing<'a> {
-    old: Vec<&'a Field>,
-    new: Vec<&'a Field>,
-    successors: Vec<Option<usize>>,
-    taken: Vec<bool>,
-}
-
-impl<'a> Pairing<'a> {
+impl<'a> Pairing<'a, Field> {
     fn by_name(old: &'a [Slot], new: &'a [Slot]) -> Self {
         let fields = |slots: &'a [Slot]| slots.iter().map(|slot| &*slot.field).collect();
-        let (successors, taken) = (vec![None; old.len()], vec![false; new.len()]);
-        let mut pairing = Self { old: fields(old), new: fields(new), successors, taken };
+        let mut pairing = Self::new(fields(old), fields(new));
         pairing.join_by(|field| Some(&field.name));
         pairing
     }
@@ -211,35 +206,9 @@ impl<'a> Pairing<'a> {
         }
     }
 
-    fn join_by<K: Ord>(&mut self, key: impl Fn(&'a Field) -> Option<K>) {
-        let mut gained: BTreeMap<_, _> =
-            self.gained().into_iter().filter_map(|at| Some((key(self.new[at])?, at))).collect();
-        for old in self.lost() {
-            if let Some(new) = key(self.old[old]).and_then(|key| gained.remove(&key)) {
-                self.join(old, new);
-            }
-        }
-    }
-
-    /// A member's place is the nearest one before it that both sides have.
     fn join_by_place(&mut self, is_sorted: bool) {
-        let mut groups: BTreeMap<_, (Vec<usize>, Vec<usize>)> = BTreeMap::new();
-        let mut place = None;
-        for (at, &field) in self.old.iter().enumerate() {
-            match self.successors[at] {
-                None => groups.entry((place, &field.kind)).or_default().0.push(at),
-                kept => place = kept,
-            }
-        }
-        place = None;
-        for (at, &field) in self.new.iter().enumerate() {
-            if self.taken[at] {
-                place = Some(at);
-            } else {
-                groups.entry((place, &field.kind)).or_default().1.push(at);
-            }
-        }
-        for ((_, kind), (lost, gained)) in groups.into_iter().filter(|(_, (lost, gained))| lost.len() == gained.len()) {
+        let groups = self.groups(|field, place| Some((place, &field.kind))).into_iter();
+        for ((_, kind), [lost, gained]) in groups.filter(|(_, [lost, gained])| lost.len() == gained.len()) {
             let says_little =
                 kind.is_empty() || kind == ENUM_VALUE || kind.starts_with('(') || listed(FLAG_TYPES, kind);
             let place_suffices = !is_sorted && !says_little && lost.len() == 1;
@@ -268,25 +237,4 @@ impl<'a> Pairing<'a> {
             }
         }
     }
-
-    fn join(&mut self, old: usize, new: usize) {
-        (self.successors[old], self.taken[new]) = (Some(new), true);
-    }
-
-    fn lost(&self) -> Vec<usize> {
-        (0..self.old.len()).filter(|&at| self.successors[at].is_none()).collect()
-    }
-
-    fn gained(&self) -> Vec<usize> {
-        (0..self.new.len()).filter(|&at| !self.taken[at]).collect()
-    }
-}
-
-/// Whether two names share a word that means something.
-pub(super) fn are_related(one: &str, other: &str) -> bool {
-    let stems = |name| {
-        let telling = words(name).into_iter().filter(|word| !listed(FILLER_WORDS, word));
-        telling.map(|word| word.trim_end_matches('s').to_owned()).collect::<HashSet<_>>()
-    };
-    !stems(one).is_disjoint(&stems(other))
 }

@@ -39,6 +39,8 @@ pub(crate) enum Standing {
     Public,
     /// Public, but it could move to a file that is not watched and keep its name.
     Movable,
+    /// Public if it extends a shape. With no fields of its own, it may as well be an ORM's model.
+    Heir,
     /// Its name is made up, so only its members can change.
     Inline,
     /// Adds members to a shape, and is nothing without it.
@@ -85,6 +87,8 @@ pub(crate) struct Field {
     pub target: Option<String>,
     pub number: Option<i64>,
     pub is_deprecated: bool,
+    /// A method, a getter, or a field that is not stored.
+    pub is_computed: bool,
     /// Its comment, or why it is deprecated.
     pub note: Option<String>,
 }
@@ -154,6 +158,15 @@ impl Shapes {
 
     fn namesakes(&self, dialect: Dialect, name: &str) -> &[Entity] {
         self.entities.get(&(dialect, name.to_owned())).map_or(&[], Vec::as_slice)
+    }
+}
+
+impl Entity {
+    /// The names in code of what it offers with no stored field behind it.
+    fn properties(&self) -> impl Iterator<Item = &String> {
+        let computed = self.parts.iter().flat_map(|part| part.slots.iter().map(move |slot| (part, &slot.field)));
+        let computed = computed.filter(|(part, field)| field.is_computed && !part.hidden.contains(&field.name));
+        computed.map(|(_, field)| field.alias.as_ref().unwrap_or(&field.name))
     }
 }
 

@@ -1,13 +1,13 @@
 //! Python classes, as far as Django and SQLAlchemy declare them alike. Which are tables depends on other files.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::remarks::is_deprecated;
 use super::walk::Walk;
 use super::{django, has_any, sqlalchemy};
 use crate::formats::Content;
 use crate::migration::Migration;
-use crate::schema::{Base, Class, Column, ENUM_VALUE, Framework, Nature, Table};
+use crate::schema::{Base, Class, Column, ENUM_VALUE, ModelKind, Nature, Table};
 use crate::syntax::{Form, Import, Node, Role};
 use crate::text::listed;
 
@@ -56,14 +56,14 @@ pub(super) fn read(root: Node) -> Vec<Content> {
     let module =
         Module { constants: Walk::over([root]), is_sqlmodel: has_any(file.text, &["sqlmodel", "table=True"]), imports };
     let is_sqlalchemy = has_any(file.text, SQLALCHEMY_MARKS) && !file.text.contains("django.db");
-    let framework = if is_sqlalchemy { Framework::SqlAlchemy } else { Framework::Django };
+    let kind = if is_sqlalchemy { ModelKind::Declaring } else { ModelKind::Django };
     let mut tables = Vec::new();
     // Also those under an `if` or a `try`, and those inside another class.
     let is_local = |node: Node| node.ancestry().take(8).any(|outer| outer.is(Form::Function));
     for node in root.descendants().filter(|node| node.is(Form::Class) && !is_local(*node)) {
         let outer = node.ancestry().skip(1).take(3).find(|outer| outer.is(Form::Class)).and_then(Node::name);
         let bases = node.bases().map(|base| module.source(base)).filter(|base| !listed(EMPTY_BASES, &base.name));
-        let mut class = Class { framework, bases: bases.collect(), outer: outer.map(Into::into), ..Class::default() };
+        let mut class = Class { kind, bases: bases.collect(), outer: outer.map(Into::into), ..Class::default() };
         let mut table = Table { model: node.name().map(Into::into), ..Table::default() };
         if class.bases.iter().any(|base| listed(ENUM_BASES, &base.name)) {
             let stores_values = class.bases.iter().any(|base| base.name.ends_with("Choices"));
@@ -76,6 +76,7 @@ pub(super) fn read(root: Node) -> Vec<Content> {
         } else {
             django::models::describe(&module, node, &mut table, &mut class);
         }
+        table.properties = properties(node, &table);
         tables.push(Table { class: Some(Box::new(class)), ..table });
     }
     if is_sqlalchemy {
@@ -88,6 +89,23 @@ pub(super) fn read(root: Node) -> Vec<Content> {
         ..Table::default()
     }));
     vec![Content::Models(tables)]
+}
+
+/// The methods and attributes that are no fields. `name = None` only takes an inherited field away.
+fn properties(class: Node, table: &Table) -> Vec<String> {
+    let fields: HashSet<_> = table.columns.iter().filter_map(|column| column.field.as_deref()).collect();
+    let is_offered = |member: &Node| match member.form() {
+        Form::Assign => {
+            member.child(Role::Type).is_some() || !member.child(Role::Value).is_some_and(|it| it.is(Form::Null))
+        }
+        form => form == Form::Function,
+    };
+    members(class)
+        .filter(is_offered)
+        .filter_map(Node::name)
+        .filter(|name| !fields.contains(name))
+        .map(Into::into)
+        .collect()
 }
 
 pub(super) fn members(class: Node) -> impl Iterator<Item = Node> {

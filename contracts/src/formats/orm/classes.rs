@@ -1,11 +1,10 @@
 //! Models that other files complete.
 
-use crate::schema::{Base, Class, Framework, Nature, Table};
+use crate::schema::{Base, Class, ModelKind, Nature, Table};
 
 /// A table, or a set of columns for tables to share, that also has the columns of the models named `bases`.
 pub(super) fn inheriting(table: Table, nature: Nature, bases: impl IntoIterator<Item = String>) -> Table {
-    // Columns are inherited as in SQLAlchemy, which adds none of its own.
-    let class = Class { framework: Framework::SqlAlchemy, nature, bases: named(bases), ..Class::default() };
+    let class = Class { kind: ModelKind::Declaring, nature, bases: named(bases), ..Class::default() };
     Table { class: Some(Box::new(class)), ..table }
 }
 
@@ -16,7 +15,7 @@ pub(super) fn attached(
     is_rooted: bool,
     bases: impl IntoIterator<Item = String>,
 ) -> Table {
-    let class = Class { framework: Framework::Rails, nature, is_rooted, bases: named(bases), ..Class::default() };
+    let class = Class { kind: ModelKind::Attached, nature, is_rooted, bases: named(bases), ..Class::default() };
     Table { class: Some(Box::new(class)), ..table }
 }
 

@@ -9,7 +9,7 @@ use super::values::{
 use crate::formats::Content;
 use crate::formats::sql::enums::{self, Defined};
 use crate::names::qualified;
-use crate::schema::{Column, Nature, Table};
+use crate::schema::{Column, Nature, Table, relations_of};
 use crate::syntax::{Form, Node, Role};
 use crate::text::listed;
 
@@ -47,10 +47,19 @@ fn declared(item: Node) -> Option<Vec<Table>> {
         return Some(vec![inheriting(Table { model, columns, ..Table::default() }, Nature::Abstract, None)]);
     }
     let name = full_name(call, string(first)?);
+    let may_have_prefix = has_foreign_maker(call);
     if listed("pgEnum enum", call.called()?) {
-        return Some(vec![Table { model: Some(model.to_owned()), ..enums::named(&name, choices(second)) }]);
+        return Some(vec![Table {
+            model: Some(model.to_owned()),
+            may_have_prefix,
+            ..enums::named(&name, choices(second))
+        }]);
     }
-    let mut tables = (makes_table(call) && body.is(Form::Map)).then(|| table(&name, model, body, Nature::Table))?;
+    let mut tables = body.is(Form::Map).then(|| table(&name, model, body, Nature::Table))?;
+    if !makes_table(call) && !(may_have_prefix && tables[0].columns.iter().any(|column| column.kind.is_some())) {
+        return None;
+    }
+    tables[0].may_have_prefix = may_have_prefix;
     call.arguments().skip(2).take(1).for_each(|extras| link_foreign_keys(extras, &mut tables[0].columns));
     Some(tables)
 }
@@ -71,15 +80,18 @@ fn table(name: &str, model: &str, object: Node, nature: Nature) -> Vec<Table> {
     std::iter::once(inheriting(table, nature, bases)).chain(inline).collect()
 }
 
-fn relations_of(model: &str) -> String {
-    format!("relations({model})")
-}
-
 fn makes_table(call: Node) -> bool {
     call.callee().is_some_and(|(_, name)| {
         let is_created = resolved(name).called().is_some_and(|maker| maker.ends_with("TableCreator"));
         is_created || name.word() == "withRLS" || name.word().to_lowercase().ends_with("table")
     })
+}
+
+/// Whether a table creator or a schema comes from another file of the project.
+fn has_foreign_maker(call: Node) -> bool {
+    let maker = call.callee().map(|(receiver, name)| receiver.unwrap_or(name).text());
+    let mut imports = call.file().imports().iter();
+    imports.any(|import| import.local.as_deref() == maker && !import.module.starts_with("drizzle-orm"))
 }
 
 /// With the schema of `pgSchema("auth").table`, or the prefix of `pgTableCreator((name) => `app_${name}`)`.

@@ -46,7 +46,9 @@ fn entity(class: Node) -> Option<Vec<Table>> {
     // A project's own decorator may make a column too.
     let is_unread = |field: &&Node| !field.decorators().is_empty() && column(&name, **field).is_none();
     let unread = fields.iter().filter(is_unread).filter_map(|field| field.name()).map(str::to_owned).collect();
-    let table = Table { model: Some(model.to_owned()), columns, unread, ..Table::named(&name) };
+    let is_property = |member: &&Node| member.is(Form::Function) || member.decorators().is_empty();
+    let properties = fields.iter().filter(is_property).filter_map(|member| member.name()).map(str::to_owned).collect();
+    let table = Table { model: Some(model.to_owned()), columns, unread, properties, ..Table::named(&name) };
     Some(std::iter::once(inheriting(table, nature, parent.take(1))).chain(inline).collect())
 }
 

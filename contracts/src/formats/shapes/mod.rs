@@ -19,6 +19,9 @@ pub(super) const FAMILY: Family = Family {
     kind: ContractKind::Api,
     watch: &[
         "**/*{openapi,swagger}*.{json,yaml,yml}",
+        "**/{api,apis,oas,apidoc,apidocs,apispec}.{json,yaml,yml}",
+        "**/*{.,_,-}{api,oas}.{json,yaml,yml}",
+        "**/{api,oas}{.,_,-}*.{json,yaml,yml}",
         "**/{openapi,swagger}/**/*.{json,yaml,yml}",
         "**/*.{proto,graphql,graphqls,gql}",
         "**/{typedefs,type-defs}.{ts,js}",

@@ -3,6 +3,8 @@
 mod builders;
 mod hostile;
 mod models;
+mod properties;
+mod refactors;
 mod sql;
 mod strings;
 

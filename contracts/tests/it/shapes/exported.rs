@@ -158,3 +158,31 @@ fn a_type_that_follows_its_table_is_one_change() {
     assert_eq!(told(&base, &edits), ["db.users.quick_view is now layout"]);
     assert_eq!(changes(&base, &edits)[0].sources, ["migrations/2.sql", "model/user.go"]);
 }
+
+#[test]
+fn a_model_with_no_fields_of_its_own_is_no_shape() {
+    let models = "from .base import Account
+class Admin(Account):
+    pass
+class Owner(Admin):
+    @property
+    def title(self) -> str:
+        return ''
+class Guest(Cart):
+    class Meta:
+        proxy = True
+";
+    let schemas =
+        "class Cart(BaseModel):\n    total: int\nclass CartIn(Cart):\n    pass\nclass CartOut(CartIn):\n    pass\n";
+    let expected = ["Cart object: total", "CartIn object: total", "CartOut object: total"];
+    assert_eq!(outline(&[("app/models.py", models), ("app/schemas.py", schemas)]), expected);
+}
+
+#[test]
+fn a_field_that_becomes_a_method_stays_as_a_property() {
+    let before = "package models\ntype Cart struct {\n  Total int `json:\"total\"`\n  Note string\n}\n";
+    let after = "package models\ntype Cart struct {\n}\nfunc (c Cart) Total() int { return 0 }\n";
+    let changes = crate::support::changes(&[("models/cart.go", before)], &[("models/cart.go", after)]);
+    let stays: Vec<_> = changes.iter().map(|change| (change.path(), change.stays_as_property)).collect();
+    assert_eq!(stays, [("api.Cart.total".to_owned(), true), ("api.Cart.Note".to_owned(), false)]);
+}

@@ -109,3 +109,37 @@ fn other_files_give_nothing() {
     let files = [("swagger-config.yaml", "url: [unclosed"), ("openapitools.json", "{}"), ("openapi.yaml", &generated)];
     assert_eq!(outline(&files), NOTHING);
 }
+
+#[test]
+fn a_type_that_mirrors_a_schema_adds_its_file_and_spellings_to_one_change() {
+    let files = [
+        (
+            "docs/swagger.yaml",
+            "swagger: '2.0'\ndefinitions:\n  repo.Label:\n    properties:\n      items: {type: string}\n",
+        ),
+        ("models/label.go", "package models\ntype Label struct {\n  Items string `json:\"items\"`\n}\n"),
+        ("web/types.ts", "export interface Label { items: string }"),
+    ];
+    let edited = files.map(|(_, text)| text.replace("items", "goods").replace("Items", "Goods"));
+    let edits: Vec<_> = files.iter().zip(&edited).map(|((path, _), text)| (*path, text.as_str())).collect();
+    let [change] = &crate::support::changes(&files, &edits)[..] else { panic!("{:?}", super::told(&files, &edits)) };
+    assert_eq!(change.to_string(), "api.repo.Label.items is now goods (Goods in code)");
+    assert_eq!(change.sources, files.map(|(path, _)| path));
+
+    let (finder, stale) = (crate::support::finder(&files, &edits), datum_contracts::Verdict::Stale);
+    crate::support::expect(
+        &finder,
+        "show.go",
+        stale,
+        &["package x\nfunc f(label models.Label) { print(label.Items) }"],
+    );
+    crate::support::expect(&finder, "web/show.ts", stale, &["const show = (label: Label) => label.items;"]);
+}
+
+#[test]
+fn a_document_is_told_by_its_content() {
+    let spec =
+        "openapi: 3.0.0\ncomponents:\n  schemas:\n    Cart:\n      properties:\n        total: {type: integer}\n";
+    assert_eq!(super::outline(&[("shop-api.yml", spec)]), ["Cart object: total"]);
+    assert_eq!(super::outline(&[("deploy/api.yaml", "kind: Service\n---\n{ not: [yaml")]), super::NOTHING);
+}

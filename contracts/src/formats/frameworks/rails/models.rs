@@ -1,15 +1,19 @@
-//! What a model or a concern adds to a table that is declared elsewhere: its class, associations and ignored columns.
+//! What a model or a concern adds to a table that is declared elsewhere: its class, associations, properties and ignored columns.
 
 use crate::formats::Content;
 use crate::formats::frameworks::{flag, has_any};
 use crate::migration::Migration;
-use crate::schema::{Base, Class, Column, Framework, Nature, Table};
+use crate::schema::{Base, Class, Column, ModelKind, Nature, Table};
 use crate::syntax::{Form, Node, Role};
 use crate::text::{identifiers, listed};
 
 const ASSOCIATIONS: &str = "belongs_to has_one has_many has_and_belongs_to_many";
+const PROPERTY_MAKERS: &str = "attr_accessor attr_reader delegate";
+/// These take the new name first.
+const ALIAS_MAKERS: &str = "alias_attribute alias_method";
 const ROOTS: &str = "ApplicationRecord ActiveRecord::Base ::ApplicationRecord ::ActiveRecord::Base";
-const MARKS: &[&str] = &["Record", "belongs_to", "has_one", "has_many", "has_and_", "table_name", "ignored_columns"];
+const MARKS: &[&str] =
+    &["Record", "belongs_to", "has_one", "has_many", "has_and_", "table_name", "ignored_columns", "Concern"];
 /// Associations can stand in blocks such as `included` and `with_options`.
 const DEEPEST: usize = 4;
 
@@ -28,7 +32,7 @@ fn model(node: Node) -> Table {
     let written_outer = node.child(Role::Name).and_then(|name| name.child(Role::Object)).map(Node::word);
     let outer = written_outer.or_else(|| node.ancestry().nth(2).filter(|outer| outer.is(Form::Class))?.name());
     let mut class = Class {
-        framework: Framework::Rails,
+        kind: ModelKind::Attached,
         nature: if node.kind() == "module" { Nature::Abstract } else { Nature::Undecided },
         is_rooted: node.bases().any(|base| listed(ROOTS, base.text())),
         bases: node.bases().filter(|base| !listed(ROOTS, base.text())).map(base).collect(),
@@ -47,6 +51,7 @@ fn base(reference: Node) -> Base {
 fn describe(holder: Node, table: &mut Table, class: &mut Class, depth: usize) {
     for item in holder.child(Role::Body).into_iter().flat_map(Node::children) {
         let value = item.child(Role::Value);
+        let symbols = || item.arguments().flat_map(Node::strings).map(str::to_owned);
         match item.name().filter(|_| matches!(item.form(), Form::Call | Form::Assign)).unwrap_or_default() {
             "table_name" => table.name = value.and_then(Node::string).unwrap_or_default().to_owned(),
             "abstract_class" if flag(value) == Some(true) => class.nature = Nature::Abstract,
@@ -56,6 +61,15 @@ fn describe(holder: Node, table: &mut Table, class: &mut Class, depth: usize) {
             }
             "include" => class.bases.extend(item.arguments().map(base)),
             name if listed(ASSOCIATIONS, name) => table.columns.extend(association(item)),
+            name if listed(PROPERTY_MAKERS, name) && item.option("prefix").is_none() => {
+                table.properties.extend(symbols());
+            }
+            name if listed(ALIAS_MAKERS, name) => table.properties.extend(symbols().take(1)),
+            "store_accessor" => table.properties.extend(symbols().skip(1)),
+            "store" => {
+                table.properties.extend(item.option("accessors").into_iter().flat_map(Node::strings).map(Into::into))
+            }
+            _ if item.kind() == "method" => table.properties.extend(item.name().map(Into::into)),
             _ => {
                 let block = item.child(Role::Block).filter(|_| depth < DEEPEST);
                 block.into_iter().for_each(|block| describe(block, table, class, depth + 1));

@@ -4,7 +4,7 @@ use super::columns::{self, COLUMN_MAKERS, is_key, is_required, usual_type};
 use crate::formats::frameworks::flag;
 use crate::formats::frameworks::python::{Module, members, setting};
 use crate::formats::frameworks::remarks::is_deprecated;
-use crate::schema::{Base, Class, Column, FOREIGN_KEY, Framework, Naming, Nature, Table};
+use crate::schema::{Base, Class, Column, FOREIGN_KEY, ModelKind, Naming, Nature, Table};
 use crate::syntax::{Form, Node, Role};
 use crate::text::{identifiers, is_word_char, listed};
 
@@ -81,8 +81,8 @@ pub(in crate::formats::frameworks) fn outside_classes<'t>(module: &Module<'t>, r
             Some("Table") => tables.extend(columns::table(&module.constants, call).into_iter().flatten()),
             Some("declarative_base") => {
                 let bases: Vec<Base> = call.option("cls").map(|base| module.source(base)).into_iter().collect();
-                let (framework, nature) = (Framework::SqlAlchemy, Nature::Abstract);
-                let class = Class { framework, nature, bases, is_rooted: true, ..Class::default() };
+                let (kind, nature) = (ModelKind::Declaring, Nature::Abstract);
+                let class = Class { kind, nature, bases, is_rooted: true, ..Class::default() };
                 tables.push(Table {
                     model: item.name().map(Into::into),
                     class: Some(class.into()),

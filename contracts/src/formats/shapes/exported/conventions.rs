@@ -4,8 +4,8 @@ use crate::formats::shapes::is_in_folder;
 use crate::syntax::{Form, Node, Role};
 use crate::text::{file_name, identifiers, listed};
 
-const GENERATED_FOLDERS: &str = "gen generated __generated__ dist";
-const GENERATED_NAMES: &str = "gen generated pb pb2 g designer min";
+const GENERATED_FOLDERS: &str = "gen generated __generated__";
+const GENERATED_NAMES: &str = "gen generated pb pb2 g designer";
 /// A line that starts with one of these ends a file's header.
 const OPENERS: &str = "export class type func def pub public interface const module";
 const LONGEST_HEADER: usize = 1500;
@@ -45,7 +45,13 @@ const ORM_MARKS: &[&str] = &[
     "models.Model",
     "= models.",
     "db.Model",
+    "proxy = True",
+    "abstract = True",
+    "__abstract__",
+    "__mapper_args__",
 ];
+/// Marks of a field that an ORM does not store.
+const TRANSIENT_MARKS: &[&str] = &["db:\"-\"", "gorm:\"-", "bun:\"-\"", "xorm:\"-\"", "sqlx(skip)"];
 /// What comes just before a member's name on the wire.
 const WIRE_MARKS: &[&str] = &[
     "json:\"",
@@ -116,9 +122,14 @@ pub(super) fn is_read_elsewhere(class: Node) -> bool {
         }
 }
 
-pub(super) fn wire_name(member: Node<'_>) -> Option<&str> {
+/// Where a member's tags and attributes are, without those of the members inside it.
+fn with_marks(member: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     let own = Some(member).filter(|member| member.child(Role::Type).is_none_or(|it| !it.text().contains('{')));
-    own.into_iter().chain(member.decorators()).find_map(|node| {
+    own.into_iter().chain(member.decorators())
+}
+
+pub(super) fn wire_name(member: Node<'_>) -> Option<&str> {
+    with_marks(member).find_map(|node| {
         let rest = WIRE_MARKS.iter().find_map(|mark| node.text().split_once(mark))?.1;
         rest.split(['"', ',']).next().filter(|name| !matches!(*name, "" | "-"))
     })
@@ -127,4 +138,9 @@ pub(super) fn wire_name(member: Node<'_>) -> Option<&str> {
 pub(super) fn is_deprecated(member: Node) -> bool {
     is_decorated(member, "deprecated Obsolete")
         || member.comments().any(|comment| comment.contains("@deprecated") || comment.contains("Deprecated:"))
+}
+
+pub(super) fn is_transient(member: Node) -> bool {
+    let is_marked = |node: Node| TRANSIENT_MARKS.iter().any(|mark| node.text().contains(mark));
+    is_decorated(member, "Transient NotMapped") || with_marks(member).any(is_marked)
 }

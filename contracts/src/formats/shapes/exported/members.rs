@@ -1,13 +1,16 @@
 //! The members of classes, structs, enums and type literals.
 
 use super::Exports;
-use super::conventions::{has_modifier, is_called_by_framework, is_decorated, is_deprecated, is_public, wire_name};
+use super::conventions::{
+    has_modifier, is_called_by_framework, is_decorated, is_deprecated, is_public, is_transient, wire_name,
+};
 use super::types::{Signature, Type, alternatives, base_name, element, path_of};
-use crate::api::shapes::{ENUM, Field, Shape};
+use crate::api::shapes::{ENUM, Field, Shape, Standing};
 use crate::syntax::{Form, Node, Role};
 use crate::text::listed;
 
 const ENUM_BASES: &str = "Enum IntEnum StrEnum IntFlag Flag TextChoices IntegerChoices";
+const DATA_BASES: &str = "BaseModel BaseSettings RootModel TypedDict NamedTuple Schema Struct Protocol ABC";
 /// Decorators that give a class's private fields accessors.
 const ACCESSOR_MAKERS: &str = "Data Getter Value";
 const PROPERTY_DECORATORS: &str = "property cached_property computed_field";
@@ -36,6 +39,9 @@ impl<'a> Exports<'a> {
                 _ if shape.value == ENUM => add_enum_value(shape, item),
                 _ => self.member(shape, item),
             }
+        }
+        if class.language().name == "python" && shape.standing == Standing::Public && may_be_a_model(shape, class) {
+            shape.standing = Standing::Heir;
         }
         // An ORM's subclass, a form or a serializer declares its fields in ways of its own.
         let is_annotated = shape.fields.iter().any(|field| !field.kind.is_empty() && !field.kind.starts_with('('));
@@ -77,6 +83,8 @@ impl<'a> Exports<'a> {
                 self.constructor(shape, item)
             }
             (Form::Function | Form::Field | Form::Let | Form::Assign, Some(name)) => match item.form() {
+                // Its getter has no column behind it.
+                _ if !is_public(item, false) && !item.is(Form::Function) && is_transient(item) => {}
                 _ if !is_public(item, false) => shape.hidden.push(name.to_owned()),
                 Form::Function if is_called_by_framework(item) => {}
                 Form::Function => add_method(shape, item, name),
@@ -103,6 +111,7 @@ impl<'a> Exports<'a> {
     fn field(&mut self, shape: &mut Shape, declaration: Node<'a>) {
         let written = declaration.annotation().map(Type::of);
         let (wire, is_deprecated) = (wire_name(declaration), is_deprecated(declaration));
+        let is_computed = is_transient(declaration);
         let names = declaration
             .children()
             .filter(|child| child.role() == Role::Name && child.kind() != "computed_property_name");
@@ -111,6 +120,7 @@ impl<'a> Exports<'a> {
             let (name, wire) = (name.word(), wire.unwrap_or(name.word()));
             let mut field =
                 Field { alias: (wire != name).then(|| name.to_owned()), is_deprecated, ..Field::new(wire, "", true) };
+            field.is_computed = is_computed;
             if let Some(written) = &written {
                 field.value = Field::new(name, &written.shown, !is_marked).value;
                 (field.kind, field.is_required) = (written.essence.clone(), !is_marked && !written.is_optional);
@@ -124,6 +134,13 @@ impl<'a> Exports<'a> {
             shape.add(field);
         }
     }
+}
+
+/// Whether only its ancestors can tell a Python class from an ORM's model.
+fn may_be_a_model(shape: &Shape, class: Node) -> bool {
+    shape.fields.iter().all(|field| field.is_computed)
+        && !shape.bases.is_empty()
+        && !class.bases().any(|base| listed(DATA_BASES, base.word()))
 }
 
 fn add_enum_value(shape: &mut Shape, item: Node) {
@@ -160,5 +177,5 @@ fn add_method(shape: &mut Shape, method: Node, name: &str) {
         }
     };
     let target = result.and_then(|result| path_of(result.element?));
-    shape.add(Field { target, is_deprecated: is_deprecated(method), ..field });
+    shape.add(Field { target, is_deprecated: is_deprecated(method), is_computed: true, ..field });
 }

@@ -129,7 +129,7 @@ impl<'a> Exports<'a> {
             (Form::Alias, _) => item.child(Role::Type).map(|aliased| self.alias(&mut shape, aliased)).is_some(),
             _ => value.is_some_and(|value| self.validator(&mut shape, value)),
         };
-        if !is_understood || !is_offered {
+        if !is_understood || !is_offered || shape.standing == Standing::Heir {
             self.mention(name);
         }
         self.shapes.extend(is_understood.then_some(shape));
