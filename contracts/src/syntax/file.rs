@@ -26,7 +26,7 @@ pub(crate) struct File<'a> {
     pub text: &'a str,
     pub language: &'static Language,
     parts: OnceCell<Parts>,
-    /// What the grammar is shown, where that differs from the text. It has the same length.
+    /// What the grammar is shown, where that differs from the text. Offsets are the same in both.
     prepared: OnceCell<Option<Vec<u8>>>,
     imports: OnceCell<Vec<Import>>,
     parsed_bytes: Cell<usize>,
@@ -142,10 +142,18 @@ impl<'a> File<'a> {
         }
         self.parsed_bytes.set(self.parsed_bytes.get() + length);
         let prepared = self.prepared.get_or_init(|| match (self.language.prepare)(self.text) {
+            // Go's grammar wants a last declaration ended too.
+            bytes if !bytes.ends_with(b"\n") => Some([&bytes[..], b"\n"].concat()),
             Cow::Owned(bytes) => Some(bytes),
             Cow::Borrowed(_) => None,
         });
         let source = prepared.as_deref().unwrap_or(self.text.as_bytes());
-        Tree::parse(self.language.compiled(), source, &runs.iter().map(part).collect::<Vec<_>>())
+        let mut parts: Vec<_> = runs.iter().map(part).collect();
+        parts
+            .last_mut()
+            .filter(|last| last.end_byte == self.text.len())
+            .into_iter()
+            .for_each(|last| last.end_byte = source.len());
+        Tree::parse(self.language.compiled(), source, self.text.len(), &parts)
     }
 }

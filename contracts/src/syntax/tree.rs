@@ -48,8 +48,8 @@ struct Open<'g> {
 }
 
 impl Tree {
-    /// `None` if the parser has to work too hard.
-    pub fn parse(grammar: &'static Grammar, source: &[u8], parts: &[tree_sitter::Range]) -> Option<Self> {
+    /// No node reaches past `end`. `None` if the parser has to work too hard.
+    pub fn parse(grammar: &'static Grammar, source: &[u8], end: usize, parts: &[tree_sitter::Range]) -> Option<Self> {
         let length: usize = parts.iter().map(|part| part.end_byte - part.start_byte).sum();
         let mut reports = 0..length / BYTES_PER_REPORT + SPARE_REPORTS;
         let mut progress = |_: &_| reports.next().map_or(ControlFlow::Break(()), |_| ControlFlow::Continue(()));
@@ -61,7 +61,8 @@ impl Tree {
         })?;
         let mut entries = flatten(grammar, &parsed);
         // The top level is in scope throughout the file, whichever lines were parsed.
-        (entries[0].form, entries[0].range) = (Form::Block, 0..source.len());
+        (entries[0].form, entries[0].range) = (Form::Block, 0..end);
+        entries.iter_mut().for_each(|entry| entry.range = entry.range.start.min(end)..entry.range.end.min(end));
         settle(&mut entries);
         Some(Self { entries, error: first_error(parsed.root_node()), names: OnceCell::new() })
     }

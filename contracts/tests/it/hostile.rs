@@ -60,3 +60,24 @@ fn hostile_sql_is_read_and_searched() {
         assert_eq!(timed(&text, || shop().uses("a.sql", &sql, &()))[0].verdict, Verdict::Stale);
     }
 }
+
+#[test]
+fn every_language_survives_what_is_deep_wide_or_half_typed() {
+    let finder = shop();
+    let texts = [
+        nested("f(\n", "user.email", "\n)"),
+        nested("[\n", "'email'", "\n]"),
+        format!("a{}.email", ".\nb()".repeat(5_000)),
+        "a = b\nb = a\nclass A(A):\n  a.email\n".repeat(500),
+        "{ < ( [ \"é' a.email ? <<AB `\n".repeat(500),
+        (0..1_500).map(|depth| format!("{}if a.email:\n", " ".repeat(depth))).collect(),
+        "use a::{b::{email, {{{\nimport (\nfrom . import (email,\n".repeat(500),
+    ];
+    for extension in "py go rs rb php java cs vue erb kt".split(' ') {
+        for text in &texts {
+            let path = format!("a.{extension}");
+            let uses = timed(text, || finder.uses(&path, text, &()));
+            assert!(!uses.is_empty() && uses.iter().all(|found| found.name == "email"), "{path}: {text:.40}");
+        }
+    }
+}

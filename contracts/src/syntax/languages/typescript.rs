@@ -1,5 +1,7 @@
 //! TypeScript and JavaScript, with or without JSX.
 
+use std::borrow::Cow;
+
 use super::Form::*;
 use super::{Import, Language, USUAL};
 
@@ -8,6 +10,7 @@ pub(super) const TYPESCRIPT: Language = Language {
     extensions: "ts mts cts",
     nodes: NODES.split_at(NODES.len() - JSX_ROWS).0,
     thin: THIN,
+    prepare: without_type_imports,
     quotes: &["`", "\"", "'"],
     has_templates: true,
     import_words: &["import", "export {", "export type {", "export *"],
@@ -26,6 +29,7 @@ pub(super) const TSX: Language = Language {
 
 const THIN: &str = "expression_statement parenthesized_expression await_expression non_null_expression \
     type_annotation parenthesized_type readonly_type literal_type type_query";
+const LONGEST_PATH: usize = 256;
 const JSX_ROWS: usize = 4;
 const NODES: &[(super::Form, &str)] = &[
     (Name, "identifier property_identifier private_property_identifier type_identifier import"),
@@ -76,6 +80,18 @@ const NODES: &[(super::Form, &str)] = &[
     (Pair, "jsx_attribute: 0=Name $=Value"),
     (Hole, "jsx_expression"),
 ];
+
+/// The grammar fails on `f<import("./a").T>()`, so it is shown `f<T>()`.
+fn without_type_imports(text: &str) -> Cow<'_, [u8]> {
+    let mut bytes = Cow::Borrowed(text.as_bytes());
+    for at in memchr::memmem::find_iter(text.as_bytes(), "<import(") {
+        let line = &text[at..text.ceil_char_boundary(at + LONGEST_PATH)];
+        if let Some(length) = line.lines().next().and_then(|line| line.find(").")) {
+            bytes.to_mut()[at + 1..at + length + 2].fill(b' ');
+        }
+    }
+    bytes
+}
 
 /// Also what `export ... from` passes on.
 fn imports(statement: &str) -> Vec<Import> {

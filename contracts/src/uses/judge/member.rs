@@ -1,13 +1,11 @@
 //! Verdicts on properties and keys.
 
-use std::rc::Rc;
-
 use datum_core::ChangeKind;
 
 use super::clues::{Bar, NEVER};
 use super::{Judge, Layer};
 use crate::names::{fold, unqualified};
-use crate::text::listed;
+use crate::text::{extension, listed};
 use crate::uses::frameworks::{
     COLUMN_OPTIONS, COLUMN_TAGS, LIST_MEMBERS, Method, PLAIN_OPTIONS, RESULT_MEMBERS, ROUTE_HOOKS, TRANSLATION_HOMES,
     is_built_in,
@@ -29,10 +27,18 @@ impl Judge<'_> {
         });
         self.evidence.extend_from_slice(&found.steps);
         let refers = self.by_owner(member);
+        let goes_to_successor = member.assigned_to.as_ref().is_some_and(|name| self.is_successor(name));
+        let is_specified = self.is_from(Origin::GraphQl) || self.is_from(Origin::OpenApi);
         match self.spelled(refers, Layer::Code) {
             Refers::No => Refers::No,
             _ if member.declared_with.iter().any(|name| self.is_successor(name)) => {
                 self.conclude(Refers::No, "but its declaration maps it to the new name")
+            }
+            Refers::Yes if goes_to_successor && is_specified && plain_type(member).is_some() => {
+                self.conclude(Refers::No, "but the server's own type keeps it, and serves it under the new name")
+            }
+            Refers::Yes if self.change.stays_as_property && member.access != Access::Key => {
+                self.conclude(Refers::Perhaps, "but the model still offers it as a property")
             }
             Refers::Yes if member.is_computed => {
                 self.conclude(Refers::Perhaps, "but the model computes a property of this name")
@@ -43,9 +49,7 @@ impl Judge<'_> {
             Refers::Yes if member.is_guess => {
                 self.conclude(Refers::Perhaps, "but the code around it could not be read in full")
             }
-            Refers::Perhaps if member.assigned_to.as_ref().is_some_and(|name| self.is_successor(name)) => {
-                self.conclude(Refers::No, "but its value goes to the new name")
-            }
+            Refers::Perhaps if goes_to_successor => self.conclude(Refers::No, "but its value goes to the new name"),
             refers => refers,
         }
     }
@@ -162,23 +166,17 @@ impl Judge<'_> {
         self.by_clues(0, &member.siblings, bar)
     }
 
-    /// A column can be renamed under a struct that is filled by hand. Had the struct changed, it would be a source.
+    /// A column can go from under a struct that is filled by hand. Had the struct changed, it would be a source.
     fn is_left_on_plain_type(&self, member: &Member) -> bool {
-        let shapes = member
-            .trails
-            .iter()
-            .flatten()
-            .filter_map(|link| if let Link::Shape(shape) = link { Some(shape) } else { None });
-        let is_left = |shape: &&Rc<Shape>| {
-            let is_watched =
-                self.resolver.rivals.exported(&shape.path, &shape.name).is_some_and(|it| it.keeps(self.word));
-            shape.is_concrete && !shape.is_model && is_watched && !self.change.sources.contains(&shape.path)
-        };
+        let Some(shape) = plain_type(member).filter(|_| self.is_from(Origin::Database)) else { return false };
+        let is_watched =
+            self.resolver.rivals.owners(self.word).any(|it| it.source == shape.path && it.keeps(self.word));
         let is_mapped = member.declared_with.iter().any(|word| listed(COLUMN_TAGS, word));
-        self.is_from(Origin::Database)
-            && self.change.successor().is_some()
+        let is_model_elsewhere = self.change.sources.iter().any(|source| extension(source) == extension(&shape.path));
+        is_watched
             && !is_mapped
-            && shapes.last().filter(is_left).is_some()
+            && !self.change.sources.contains(&shape.path)
+            && (is_model_elsewhere || self.change.successor().is_some())
     }
 
     fn is_namesake_of(&self, rows: &Rows) -> bool {
@@ -195,4 +193,14 @@ impl Judge<'_> {
         let ChangeKind::Renamed { to } = &self.change.kind else { return false };
         fold(name) != fold(self.word) && to.spellings().any(|new| fold(new) == fold(name))
     }
+}
+
+/// The hand-written class or struct that a member is read from, unless it is an ORM's.
+fn plain_type(member: &Member) -> Option<&Shape> {
+    let mut shapes = member
+        .trails
+        .iter()
+        .flatten()
+        .filter_map(|link| if let Link::Shape(shape) = link { Some(&**shape) } else { None });
+    shapes.next_back().filter(|shape| shape.is_concrete && !shape.is_model && !shape.is_generated)
 }

@@ -286,7 +286,7 @@ fn is_in_type(entry: Node) -> bool {
     around.next().is_some_and(|body| body.is(Form::Shape) || body.parent().is_some_and(|it| it.is(Form::Class)))
 }
 
-/// The key, property or variable whose value is made from this expression.
+/// The key, property, variable or function whose value is made from this expression.
 fn recipient(expression: Node<'_>) -> Option<&str> {
     let is_part = |node: &Node| {
         matches!(
@@ -303,7 +303,11 @@ fn recipient(expression: Node<'_>) -> Option<&str> {
         )
     };
     let whole = expression.ancestry().take(MOST_DEPTH).take_while(is_part).last()?;
-    whole.parent().filter(|_| whole.role() == Role::Value)?.name()
+    let is_exit = |it: &Node| it.is(Form::Return);
+    match whole.ancestry().take(3).find(is_exit) {
+        Some(exit) => enclosing(exit, Form::Function)?.name(),
+        None => whole.parent().filter(|_| whole.role() == Role::Value)?.name(),
+    }
 }
 
 pub(super) fn is_assigned(target: Node<'_>) -> bool {

@@ -9,7 +9,7 @@ use crate::sql::{ColumnRef, Likeness, Query, Reference, Source};
 use crate::syntax::{Form, Node, Role};
 use crate::text::{identifiers, is_word_char, listed};
 use crate::uses::frameworks::{ALIAS_MAKERS, ALIAS_READERS, FORMATTERS, PROSE_TAKERS};
-use crate::uses::site::{Link, Site, Text};
+use crate::uses::site::{Access, Link, Member, Site, Text};
 use crate::uses::sql_sites::string_sites;
 
 impl<'t> Tracer<'t> {
@@ -69,6 +69,17 @@ impl<'t> Tracer<'t> {
         if text.trim_end_matches('?') == word {
             let keyed = self.keyed_type(string).map(|owner| Site::Member(self.member_of(&owner, word)));
             return keyed.or_else(|| self.symbol_call(string, word)).or_else(|| self.name_site(string, word));
+        }
+        // `usersTable + ".email"`.
+        if text.strip_prefix('.').is_some_and(|rest| identifiers(rest).next() == Some(word))
+            && parent.is_concatenation()
+        {
+            let table = string
+                .previous()
+                .map(|it| it.children().last().filter(|_| it.is_concatenation()).unwrap_or(it))?
+                .word();
+            let column = Member::new(Access::Read, vec![vec![Link::Name(table.to_owned())]]);
+            return table.to_ascii_lowercase().ends_with("table").then_some(Site::Member(column));
         }
         // Django's `"-author__name"`.
         let path = text.trim_start_matches(['-', '^', '=', '@', '+']);

@@ -1,6 +1,6 @@
-use datum_contracts::Verdict::{Innocent, Stale};
+use datum_contracts::Verdict::{Innocent, Stale, Unclear};
 
-use crate::support::{expect, shop};
+use crate::support::{START, TIDY, expect, expect_among, finder, shop};
 
 #[test]
 fn go() {
@@ -11,6 +11,7 @@ fn go() {
         "func load() (*User, error)\nfunc f() { row, err := load(); send(row.Email) }",
         "func f() { db.Model(&User{}).Where(\"email = ?\", a) }",
         "func f() { where := []string{}; where = append(where, \"`email` = ?\"); run(\"SELECT id FROM users WHERE \" + join(where)) }",
+        "func f() { order(usersTable + \".email\") }",
         "func f() { run(fmt.Sprintf(\"SELECT email FROM users LIMIT %d\", n)) }",
     ];
     expect(&shop(), "a.go", Stale, &stale);
@@ -84,4 +85,19 @@ fn c_sharp() {
         "class Form { public string Email { get; set; } string To() => Email; }",
     ];
     expect(&shop(), "src/A.cs", Innocent, &innocent);
+}
+
+#[test]
+fn a_struct_that_is_filled_by_hand_may_outlive_its_column() {
+    let plain = "package models\ntype User struct { ID int; Email string }";
+    let code = ["package web\nimport \"example.com/shop/models\"\nfunc f(u models.User) { send(u.Email) }"];
+    for (model, edited, verdict) in [
+        (plain, plain, Unclear),
+        (plain, &*plain.replace("Email", "ContactEmail"), Stale),
+        (&plain.replace("string", "string `db:\"email\"`"), &plain.replace("string", "string `db:\"email\"`"), Stale),
+    ] {
+        let base = [("migrations/1.sql", START), ("models/user.go", model)];
+        let finder = finder(&base, &[("migrations/2.sql", TIDY), ("models/user.go", edited)]);
+        expect_among(&[base[1], ("go.mod", "module example.com/shop")], &finder, "web/a.go", verdict, &code);
+    }
 }

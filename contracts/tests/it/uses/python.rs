@@ -114,3 +114,14 @@ fn fixtures_name_their_tables() {
     expect(&shop(), "test/fixtures/invites.yml", Innocent, &["one:\n  email: a\n"]);
     expect(&shop(), "test/fixtures/users.yml", Innocent, &["one:\n  settings:\n    email: true\n  nickname: email\n"]);
 }
+
+#[test]
+fn a_name_that_stays_as_a_property_can_be_read_but_not_queried() {
+    let property = "    headline = models.CharField(max_length=80)\n\n    @property\n    def title(self):\n        return self.headline\n\n";
+    let kept = finder(
+        BLOG,
+        &[("blog/models.py", &MODELS.replacen("    title = models.CharField(max_length=80)\n", property, 1))],
+    );
+    expect_among(BLOG, &kept, "blog/views.py", Unclear, &["show(article.title)"]);
+    expect_among(BLOG, &kept, "blog/views.py", Stale, &["Article.objects.filter(title='a')"]);
+}
