@@ -13,7 +13,6 @@ use super::languages::Language;
 use super::layout::Layout;
 use super::node::Node;
 use super::tree::Tree;
-use crate::text::{line_end, line_start};
 
 /// Anything longer is generated or minified, and is not parsed.
 const LONGEST_PART: usize = 512 * 1024;
@@ -86,11 +85,6 @@ impl<'a> File<'a> {
         let mut lines = layout.blocks[layout.block_at(line)].lines.clone();
         let opening = lines.find_map(|line| layout.lines[line].indent);
         layout.blocks.len() == 1 || layout.lines[line].indent.is_some_and(|indent| Some(indent) <= opening)
-    }
-
-    /// The line around an offset.
-    pub fn line_at(&self, offset: usize) -> &'a str {
-        &self.text[line_start(self.text, offset)..line_end(self.text, offset)]
     }
 
     /// Read from the text, without a parse.

@@ -1,11 +1,9 @@
 //! From a name to its declaration in another block or file.
 
-use std::rc::Rc;
-
 use memchr::memmem;
 
 use super::bindings::scope_of;
-use super::{Traced, Tracer};
+use super::{Heads, Traced, Tracer};
 use crate::syntax::{File, Form, Import, Node, Role};
 use crate::text::{identifiers, is_word_byte, line_start, listed};
 use crate::uses::project::Module;
@@ -29,14 +27,14 @@ pub(super) enum Found<'t> {
 
 impl<'t> Tracer<'t> {
     /// The places that may declare `name`, chosen by the look of their lines so that little is parsed.
-    pub(super) fn heads(&self, file: &'t File<'t>, name: &str) -> Rc<[Node<'t>]> {
+    pub(super) fn heads(&self, file: &'t File<'t>, name: &str) -> Heads<'t> {
         let key = (file.path, name.to_owned());
         if let Some(known) = self.heads.borrow().get(&key) {
             return known.clone();
         }
         let has_room = || std::ptr::eq(file, self.library.subject) || self.library.has_room();
         let heads = occurrences(file.text, name).filter(|&at| looks_declared(file, at, name) && has_room());
-        let heads: Rc<[_]> = heads.take(MOST_HEADS).filter_map(|at| file.node_at(&(at..at + name.len()))).collect();
+        let heads: Heads = heads.take(MOST_HEADS).filter_map(|at| file.node_at(&(at..at + name.len()))).collect();
         self.heads.borrow_mut().insert(key, heads.clone());
         heads
     }

@@ -35,8 +35,10 @@ pub(super) struct Tracer<'t> {
     /// Also holds what is being traced, so that a cycle ends with nothing known.
     traced: RefCell<HashMap<(Place, Question), Traced<'t>>>,
     /// By a file's path and a name.
-    heads: RefCell<HashMap<(&'t str, String), Rc<[Node<'t>]>>>,
+    heads: RefCell<HashMap<(&'t str, String), Heads<'t>>>,
 }
+
+type Heads<'t> = Rc<[Node<'t>]>;
 
 /// A node's file and range.
 type Place = (*const u8, Range<usize>, &'static str);
