@@ -42,6 +42,10 @@ enum Reader {
     Code(fn(root: Node) -> Vec<Content>),
 }
 
+const SCRIPTS: &str = "js mjs cjs";
+/// A script with a longer line has been minified.
+const MINIFIED_LINE: usize = 16 * 1024;
+
 const FAMILIES: &[Family] =
     &[sql::FAMILY, orm::FAMILY, frameworks::FAMILY, shapes::FAMILY, routes::FAMILY, manifests::FAMILY, DECISIONS];
 
@@ -113,8 +117,7 @@ fn formats_of(kind: ContractKind, path: &str) -> impl Iterator<Item = &'static F
 /// What a build makes lags its source, and would repeat each of its changes.
 fn is_built(path: &str) -> bool {
     path.rsplit('/').skip(1).any(|folder| listed("dist build", folder))
-        || listed("js mjs cjs", extension(path))
-            && file_name(path).split('.').skip(1).any(|it| listed("min bundle", it))
+        || listed(SCRIPTS, extension(path)) && file_name(path).split('.').skip(1).any(|it| listed("min bundle", it))
 }
 
 /// Whether `path` is a kind of file that can declare contracts of this kind.
@@ -130,6 +133,9 @@ pub fn read(kinds: &[ContractKind], path: &str, text: &str) -> Result<Reading, R
     let formats: Vec<_> = kinds.iter().flat_map(|&kind| formats_of(kind, path)).collect();
     if formats.is_empty() {
         return Err(ReadError::at(text, 0, "not a format that Datum reads"));
+    }
+    if listed(SCRIPTS, extension(path)) && text.lines().any(|line| line.len() > MINIFIED_LINE) {
+        return Ok(Reading(Vec::new()));
     }
     let mut markers = text.match_indices("<<<<<<< ").map(|(at, _)| at);
     if let Some(at) = markers.find(|&at| at == 0 || text[..at].ends_with('\n')) {

@@ -70,7 +70,9 @@ impl<'a, T: Named> Pairing<'a, T> {
             by_former_name.extend(item.past().names.iter().filter(|name| !earlier.contains(name)).map(|n| (n, at)));
         }
         let mut pairing = Self::new(old, new);
-        for at in 0..pairing.old.len() {
+        // A relation can be called as a column is, whose field is called otherwise.
+        pairing.join_by(|item| Some((item.name(), item.alias()?)));
+        for at in pairing.lost() {
             let name = key(pairing.old[at].name());
             if let Some(&successor) = by_name.get(&name).or_else(|| by_former_name.get(&name)) {
                 pairing.join(at, successor);
@@ -183,7 +185,9 @@ fn column_differences<'a>(base: &Table, head: &'a Table, hideouts: &Hideouts<'a>
     let is_unread = |column: &Column| column.field.as_ref().is_some_and(|field| head.unread.contains(field));
     for (old, new) in columns.fates() {
         let is_unknown = new.is_none() && is_declared(old) && (head.is_partial || is_unread(old) || may_hide(old));
-        if let Some(fate) = fate(old, new, &head.gone, &head.past.origin).filter(|_| !is_unknown) {
+        // Unless the table is made anew, a column goes with the file that gave it.
+        let origin = if is_edited { &old.past.origin } else { &head.past.origin };
+        if let Some(fate) = fate(old, new, &head.gone, origin).filter(|_| !is_unknown) {
             add(old, fate);
         } else if let Some(new) = new
             && let Some((from, to)) = old.value().zip(new.value()).filter(|(from, to)| from != to)

@@ -51,12 +51,15 @@ impl Database {
             });
             let earlier = earlier.unwrap_or(&nothing);
             let placed = |difference| Some((place, self.behind_views(place, self.respelled(difference, base))?));
-            found.extend(
-                differences(earlier, layer).into_iter().chain(base.amendments(earlier, layer)).filter_map(placed),
-            );
-            interim.extend(layer.interim_differences(earlier).into_iter().filter_map(placed));
+            let is_retold = place.0 == Style::Migrations && base.is_retold_by(layer);
+            let is_news = |(_, it): &(_, Difference)| !is_retold || base.can_be_subject_of(it);
+            let all = differences(earlier, layer).into_iter().chain(base.amendments(earlier, layer));
+            found.extend(all.filter_map(placed).filter(is_news));
+            interim.extend(layer.interim_differences(earlier).into_iter().filter_map(placed).filter(is_news));
         }
-        found.retain(|(_, difference)| self.is_real(difference, base) && !self.is_incidental(difference, base));
+        found.retain(|(place, difference)| {
+            self.is_real(place.0, difference, base) && !self.is_incidental(difference, base)
+        });
 
         let mut subjects: BTreeMap<_, Vec<Difference>> = BTreeMap::new();
         for (place, difference) in found {
@@ -170,7 +173,7 @@ impl Database {
         let owner = spelled(None);
         let member = column.map(|column| spelled(Some(column)));
         let is_retired = matches!(kind, ChangeKind::Renamed { .. } | ChangeKind::Dropped);
-        let stays_as_property = is_retired && member.as_ref().is_some_and(|member| self.offers(&owner, member));
+        let stays_as_property = is_retired && self.offers(&owner, member.as_ref(), &kind);
         Some(Change {
             contract: id(&owner.name),
             member,
@@ -185,12 +188,6 @@ impl Database {
             sources,
             stays_as_property,
         })
-    }
-
-    /// Whether a model of the table has a property that is called as code called the column.
-    fn offers(&self, table: &Name, column: &Name) -> bool {
-        let name = column.aliases.first().unwrap_or(&column.name);
-        self.merged.properties.get(&key(&table.name)).is_some_and(|properties| properties.contains(name))
     }
 
     pub(super) fn contract(&self, table: &str) -> Option<&Contract> {

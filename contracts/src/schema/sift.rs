@@ -3,7 +3,7 @@
 use datum_core::{ChangeKind, Name};
 
 use super::compare::Difference;
-use super::merge::{Database, id};
+use super::merge::{Database, Style, id};
 use super::{ENUM, Layer, Table, key};
 use crate::text::extension;
 
@@ -53,16 +53,33 @@ impl Database {
         })
     }
 
+    /// Whether new files of a series create tables that are already here: old migrations have been moved or restored.
+    pub(super) fn is_retold_by(&self, history: &Layer) -> bool {
+        history.tables.values().any(|table| {
+            let is_created = !table.is_assumed && table.past.names.is_empty() && !table.is_enum();
+            is_created && !self.paths.contains(&*table.past.origin.path) && self.contract(&table.name).is_some()
+        })
+    }
+
+    pub(super) fn can_be_subject_of(&self, difference: &Difference) -> bool {
+        matches!(difference.kind, ChangeKind::Added { .. })
+            || self.find(&difference.table.name, difference.column.as_ref()).is_some()
+    }
+
     /// A layer that catches up, or a table that moves between files, changes nothing.
-    pub(super) fn is_real(&self, difference: &Difference, base: &Self) -> bool {
+    pub(super) fn is_real(&self, style: Style, difference: &Difference, base: &Self) -> bool {
         let (table, column) = (&difference.table.name, difference.column.as_ref());
+        // Taking a `CREATE TABLE` out of a migration drops nothing that other files still declare.
+        let is_unsaid = style == Style::Migrations && column.is_none();
         match &difference.kind {
             ChangeKind::Added { .. } => base.find(table, column).is_none(),
             ChangeKind::Retyped { to, .. } if !difference.is_stated => column
                 .and_then(|column| base.member(table, column))
                 .is_none_or(|known| known.value.as_ref() != Some(to)),
             ChangeKind::Dropped if column.is_some_and(|column| self.outlives_its_column(table, column, base)) => false,
-            ChangeKind::Dropped if !difference.is_stated && !self.paths.contains(&*difference.origin.path) => {
+            ChangeKind::Dropped
+                if !difference.is_stated && (is_unsaid || !self.paths.contains(&*difference.origin.path)) =>
+            {
                 self.find(table, column).is_none()
             }
             // Django moves a model between apps by deleting it from one.
@@ -80,6 +97,22 @@ impl Database {
             }
             _ => true,
         }
+    }
+
+    /// Whether what code called the subject is now a property of its model, or stands for another column or table.
+    pub(super) fn offers(&self, table: &Name, column: Option<&Name>, kind: &ChangeKind) -> bool {
+        let subject = column.unwrap_or(table);
+        let name = subject.aliases.first().unwrap_or(&subject.name);
+        let has_taken_it = |other: &Name| {
+            let is_successor = matches!(kind, ChangeKind::Renamed { to } if to.name == other.name);
+            other.aliases.contains(name) && other.name != subject.name && !is_successor
+        };
+        if column.is_none() {
+            return self.merged.contracts.values().any(|other| has_taken_it(&other.name));
+        }
+        let mut members = self.contract(&table.name).into_iter().flat_map(|contract| &contract.members);
+        self.merged.properties.get(&key(&table.name)).is_some_and(|properties| properties.contains(name))
+            || members.any(|other| has_taken_it(&other.name))
     }
 
     /// Whether a model still has this name: as a relation, or from its parent's table.

@@ -147,10 +147,13 @@ impl<'a> Departures<'a> {
     }
 
     fn is_still_offered(&self, old: &Entity) -> bool {
-        old.parts.iter().any(|part| {
-            self.forwarding.contains(part.path.as_str())
-                || self.head.files.get(&part.path).is_some_and(|names| names.contains(&old.name))
-        })
+        // The name of a schema is not on the wire, so it lasts as long as code has it.
+        let is_in_code = || !self.head.namesakes(Dialect::Code, unqualified(&old.name)).is_empty();
+        old.dialect == Dialect::OpenApi && is_in_code()
+            || old.parts.iter().any(|part| {
+                self.forwarding.contains(part.path.as_str())
+                    || self.head.files.get(&part.path).is_some_and(|names| names.contains(&old.name))
+            })
     }
 
     /// A file that has gone may be where it is not watched, unless it was one of several of a schema.
@@ -158,7 +161,9 @@ impl<'a> Departures<'a> {
         let is_schema = matches!(old.dialect, Dialect::GraphQl | Dialect::Protobuf);
         let is_read = old.parts.iter().any(|part| self.head.files.contains_key(&part.path));
         let is_declared = !matches!(old.standing, Standing::Movable | Standing::Extension);
-        is_declared && (is_read || is_schema && self.dialects.contains(&old.dialect))
+        // A specification that is made from code, with names like `repo.Label`, lists only the types that routes use.
+        let is_excerpt = old.dialect == Dialect::OpenApi && old.name.contains('.');
+        is_declared && !is_excerpt && (is_read || is_schema && self.dialects.contains(&old.dialect))
     }
 
     /// Whether the field that took these arguments is still there.

@@ -51,9 +51,17 @@ pub(super) fn member_changes(old: &Entity, new: &Entity) -> Vec<Change> {
     let mut changes = merge(old, found);
     for change in changes.iter_mut().filter(|change| change.retires_a_name()) {
         let name = change.subject().aliases.first().unwrap_or(&change.subject().name);
-        change.stays_as_property = new.properties().any(|property| property == name);
+        change.stays_as_property = new.properties().any(|it| it == name)
+            || change.kind == ChangeKind::Dropped && may_have_overridden(old, new, name);
     }
     changes
+}
+
+/// A base that is not read may have the same method.
+fn may_have_overridden(old: &Entity, new: &Entity, name: &str) -> bool {
+    let mut slots = old.parts.iter().flat_map(|part| &part.slots);
+    new.parts.iter().any(|part| !part.unknown_bases.is_empty())
+        && slots.any(|slot| slot.field.is_computed && slot.field.name == name)
 }
 
 /// For an entity that stands for nothing but its members.
@@ -190,7 +198,14 @@ impl<'a> Pairing<'a, Field> {
 
     fn find_renames(&mut self) {
         self.join_by(|field| Some(field.alias.as_ref().unwrap_or(&field.name)));
-        self.join_by(|field| field.number);
+        // A number that comes back with another type and an unrelated name has been reused.
+        for [lost, gained] in self.groups(|field, _| field.number).into_values() {
+            for (old, new) in lost.into_iter().zip(gained) {
+                if self.old[old].kind == self.new[new].kind || are_related(&self.old[old].name, &self.new[new].name) {
+                    self.join(old, new);
+                }
+            }
+        }
         // Where members have numbers, nothing else says which is which.
         if self.lost().is_empty() || self.old.iter().any(|field| field.number.is_some()) {
             return;

@@ -78,3 +78,22 @@ fn exported_types_that_are_named_for_the_table() {
     expect(true, "model/User.java", java, &["", "@Transient private String gravatarHash;"]);
     expect(false, "model/User.java", java, &["private String gravatarHash;"]);
 }
+
+#[test]
+fn a_field_name_that_passes_to_another_column() {
+    let model = |fields: &str| format!("model Link {{\n  id Int @id\n{fields}\n}}\n");
+    let stays = |fields| {
+        let found = changes(&[("schema.prisma", &model("savedAt DateTime"))], &[("schema.prisma", &model(fields))]);
+        found.iter().find(|change| change.retires_a_name()).unwrap().stays_as_property
+    };
+    assert!(stays("firstSavedAt DateTime @map(\"savedAt\")\nsavedAt DateTime @map(\"lastSavedAt\")"));
+    assert!(!stays("savedAt DateTime @map(\"saved_at\")"));
+}
+
+#[test]
+fn a_model_name_that_passes_to_another_table() {
+    let model = |name: &str, table: &str| format!("model {name} {{\n  id Int @id\n  @@map(\"{table}\")\n}}\n");
+    let after = model("OldNote", "notes") + &model("Note", "notes_v2");
+    let found = changes(&[("schema.prisma", &model("Note", "notes"))], &[("schema.prisma", &after)]);
+    assert!(found.iter().find(|change| change.retires_a_name()).unwrap().stays_as_property);
+}

@@ -73,3 +73,34 @@ fn a_column_may_have_moved_into_a_base_that_is_not_seen() {
     assert_eq!(after(&shorter), ["db.carts.note Dropped"]);
     assert_eq!(after(&shorter.replace("(Base)", "(Noted, Base)")), NOTHING);
 }
+
+#[test]
+fn a_relation_may_share_the_name_of_a_column() {
+    let model = "import sqlalchemy\nclass Entry(Base):\n    __tablename__ = 'entries'
+    _author = Column('author', Text)\n    author = relationship('User')\n";
+    assert_eq!(losses(&[("app/models.py", model)], &[]), NOTHING);
+}
+
+#[test]
+fn old_migrations_that_come_back_or_are_emptied_retire_nothing() {
+    let dump = ("db/schema.sql", "CREATE TABLE posts (score int);");
+    let history = [
+        ("db/migrations/1.sql", "CREATE TABLE posts (votes int);"),
+        ("db/migrations/2.sql", "ALTER TABLE posts RENAME votes TO score; ALTER TABLE legacy DROP title;"),
+    ];
+    assert_eq!(losses(&[dump], &history), NOTHING);
+    let emptied = [(history[0].0, "SELECT 1;")];
+    assert_eq!(losses(&[dump, (history[0].0, dump.1)], &emptied), NOTHING);
+    assert_eq!(losses(&[(history[0].0, dump.1)], &emptied), ["db.posts Dropped"]);
+}
+
+#[test]
+fn a_migration_that_is_taken_back_is_the_source_of_the_loss() {
+    let files = [
+        ("migrations/1.sql", "CREATE TABLE posts (id int);"),
+        ("migrations/2.sql", "ALTER TABLE posts ADD mood text;"),
+    ];
+    let changes = crate::support::changes(&files, &[("migrations/2.sql", "-")]);
+    assert_eq!(changes[0].to_string(), "db.posts.mood was dropped");
+    assert_eq!(changes[0].sources, ["migrations/2.sql"]);
+}

@@ -186,3 +186,38 @@ fn a_field_that_becomes_a_method_stays_as_a_property() {
     let stays: Vec<_> = changes.iter().map(|change| (change.path(), change.stays_as_property)).collect();
     assert_eq!(stays, [("api.Cart.total".to_owned(), true), ("api.Cart.Note".to_owned(), false)]);
 }
+
+#[test]
+fn a_method_that_goes_may_have_been_an_override() {
+    let stays = |bases: &str| {
+        let after = format!("class Cart{bases}:\n    total: int\n");
+        let before = format!("{after}    def dump(self): ...\n");
+        crate::support::changes(&[("schemas.py", &before)], &[("schemas.py", &after)])[0].stays_as_property
+    };
+    assert!(stays("(BaseModel)"));
+    assert!(!stays(""));
+}
+
+#[test]
+fn a_ruby_method_may_move_into_a_module() {
+    let class = "class Series\n  attr_reader :values\n  def trend; end\nend\n";
+    assert_eq!(after("app/models/series.rb", class, "def trend; end", "include Trending"), super::NOTHING);
+}
+
+#[test]
+fn a_new_name_on_the_wire_leaves_the_name_in_code_alone() {
+    let before = [("models/cart.go", "package models\ntype Cart struct {\n  GrandTotal int\n}\n")];
+    let tagged = before[0].1.replace(" int", " int `json:\"grand_total\"`");
+    let finder = crate::support::finder(&before, &[(before[0].0, &tagged)]);
+    let uses = finder.uses("show.go", "package x\nfunc f(cart models.Cart) { print(cart.GrandTotal) }", &());
+    assert!(uses.iter().all(|it| it.verdict != datum_contracts::Verdict::Stale), "{uses:?}");
+}
+
+#[test]
+fn a_minified_script_gives_nothing() {
+    let script = format!(
+        "export class Cart {{ total = 0 }}; const app = express(); app.get('/a', h);{}",
+        "f(a,b);".repeat(4000)
+    );
+    assert!(crate::support::snapshot(&[("static/main.js", &script)]).surface().contracts.is_empty());
+}

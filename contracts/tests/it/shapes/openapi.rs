@@ -143,3 +143,14 @@ fn a_document_is_told_by_its_content() {
     assert_eq!(super::outline(&[("shop-api.yml", spec)]), ["Cart object: total"]);
     assert_eq!(super::outline(&[("deploy/api.yaml", "kind: Service\n---\n{ not: [yaml")]), super::NOTHING);
 }
+
+#[test]
+fn a_schema_that_leaves_the_document_may_live_on_in_code() {
+    let spec =
+        |name: &str| format!("swagger: '2.0'\ndefinitions:\n  {name}:\n    properties:\n      id: {{type: string}}\n");
+    let without = [("swagger.yaml", "swagger: '2.0'\n")];
+    let mirror = ("types.ts", "export interface Label { id: string }");
+    assert_eq!(super::told(&[("swagger.yaml", &spec("Label"))], &without), ["api.Label was removed"]);
+    assert_eq!(super::told(&[("swagger.yaml", &spec("Label")), mirror], &without), super::NOTHING);
+    assert_eq!(super::told(&[("swagger.yaml", &spec("repo.Label"))], &without), super::NOTHING);
+}

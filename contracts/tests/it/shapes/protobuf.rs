@@ -34,7 +34,7 @@ fn reads_nested_messages_maps_and_services() {
 
 #[test]
 fn only_the_number_makes_a_rename() {
-    assert_eq!(after("a.proto", NOTES, "string writer = 1", "int64 owner = 1"), ["api.Note.writer is now owner"]);
+    assert_eq!(after("a.proto", NOTES, "string writer = 1", "string owner = 1"), ["api.Note.writer is now owner"]);
     assert_eq!(after("a.proto", NOTES, "SHUT", "DONE"), ["api.Note.State.SHUT is now DONE"]);
     let renumbered = ["api.Note.writer was removed", "api.Note.writer_id was added (string)"];
     assert_eq!(after("a.proto", NOTES, "writer = 1", "writer_id = 9"), renumbered);
@@ -55,4 +55,10 @@ fn packages_qualify_only_namesakes() {
     let base = [("a.proto", NOTES), ("b.proto", stored)];
     assert_eq!(told(&base, &[("b.proto", &stored.replace("writer", "owner"))]), ["api.store.Note.writer is now owner"]);
     assert_eq!(told(&base[..1], &base[1..]), NOTHING);
+}
+
+#[test]
+fn a_number_that_is_reused_is_no_rename() {
+    let told = after("a.proto", "message Site { string mode = 1; }", "string mode", "bool demo");
+    assert_eq!(told, ["api.Site.demo was added (bool)", "api.Site.mode was removed"]);
 }

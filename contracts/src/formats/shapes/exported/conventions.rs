@@ -115,7 +115,8 @@ pub(super) fn is_read_elsewhere(class: Node) -> bool {
     is_decorated(class, CONTROLLERS)
         || match class.language().name {
             "typescript" => {
-                is_decorated(class, TABLES) || class.bases().any(|it| listed("Model BaseEntity", it.word()))
+                let is_route = is_in_folder(class.file().path, "routes") && has_modifier(class, "default");
+                is_route || is_decorated(class, TABLES) || class.bases().any(|it| listed("Model BaseEntity", it.word()))
             }
             "python" => ORM_MARKS.iter().any(|mark| class.text().contains(mark)),
             _ => false,

@@ -76,6 +76,7 @@ impl<'a> Exports<'a> {
             (Form::Field, _) if is_flattened() => {
                 shape.bases.extend(item.child(Role::Type).and_then(element).map(base_name))
             }
+            (Form::Call, _) if item.called() == Some("include") => shape.bases.extend(item.arguments().map(base_name)),
             (Form::Call, _) if item.called().is_some_and(|called| listed(ATTRIBUTE_MAKERS, called)) => {
                 item.arguments().filter_map(Node::string).for_each(|name| shape.add(Field::new(name, "", true)));
             }
