@@ -1,14 +1,13 @@
 //! File to reading. A format is one module and one row of its family's table.
 
 mod decisions;
+mod eased;
 mod frameworks;
 mod manifests;
 mod orm;
 mod routes;
 mod shapes;
 mod sql;
-
-use std::cell::LazyCell;
 
 use datum_core::ContractKind;
 use unicode_normalization::UnicodeNormalization;
@@ -34,6 +33,15 @@ struct Format {
     /// Whether a file of that kind may be in this format. It is asked before any parse, so it must be quick.
     fits: fn(path: &str, text: &str) -> bool,
     reader: Reader,
+}
+
+impl Format {
+    fn read<'a>(&self, path: &str, text: &str, file: Option<&'a File<'a>>) -> Result<Vec<Content>, ReadError> {
+        match self.reader {
+            Reader::Text(read) => read(path, text),
+            Reader::Code(read) => file.map_or(Err(0), File::root).map(read).map_err(|at| ReadError::unparsed(text, at)),
+        }
+    }
 }
 
 enum Reader {
@@ -102,6 +110,11 @@ impl ReadError {
         Self { line: count_breaks(&text[..offset]).saturating_add(1), cause: cause.into() }
     }
 
+    /// For a source file that has no root.
+    fn unparsed(text: &str, offset: usize) -> Self {
+        Self::at(text, text.floor_char_boundary(offset), "the code does not parse")
+    }
+
     /// An editor empties a file before it saves, and that must not read as dropping every table.
     fn unless_filled(text: &str) -> Result<(), Self> {
         if text.trim().is_empty() { Err(Self::at(text, 0, "the file is empty")) } else { Ok(()) }
@@ -141,15 +154,13 @@ pub fn read(kinds: &[ContractKind], path: &str, text: &str) -> Result<Reading, R
     if let Some(at) = markers.find(|&at| at == 0 || text[..at].ends_with('\n')) {
         return Err(ReadError::at(text, at, "a merge conflict is not resolved"));
     }
-    let (file, mut contents) = (LazyCell::new(|| File::open(path, text)), Vec::new());
+    let (file, mut contents) = (File::open(path, text), Vec::new());
     for format in formats.into_iter().filter(|format| (format.fits)(path, text)) {
-        contents.extend(match format.reader {
-            Reader::Text(read) => read(path, text)?,
-            Reader::Code(read) => {
-                let root = file.as_ref().map_or(Err(0), File::root);
-                read(root.map_err(|at| ReadError::at(text, text.floor_char_boundary(at), "the code does not parse"))?)
-            }
-        });
+        let again = |error: ReadError| {
+            let eased = eased::eased(path, text).ok_or_else(|| error.clone())?;
+            format.read(path, &eased, File::open(path, &eased).as_ref()).map_err(|_| error)
+        };
+        contents.extend(format.read(path, text, file.as_ref()).or_else(again)?);
     }
     Ok(Reading(contents))
 }

@@ -7,10 +7,14 @@ use super::{Column, Layer, MOST_COLUMNS, Table, app_table, key};
 use crate::names::{other_numbers, words};
 use crate::text::{file_name, folder};
 
+const MOST_PREFIX_WORDS: usize = 6;
+
 pub(super) struct Mapping<'a> {
     classes: &'a Classes<'a>,
     /// Migrations by the folder of their series.
     histories: &'a BTreeMap<&'a str, &'a Layer>,
+    /// What the migrations call the tables that classes name without their prefix.
+    prefixed: HashMap<&'a str, &'a str>,
     lineages: Vec<Lineage>,
     /// By the class that declares each.
     tables: BTreeMap<usize, Table>,
@@ -25,7 +29,14 @@ impl<'a> Mapping<'a> {
         let all = 0..classes.all.len();
         let lineages = all.clone().map(|at| if declares(&at) { classes.lineage(at) } else { Lineage::default() });
         let (tables, holders) = Default::default();
-        let mut mapping = Self { classes, histories, lineages: lineages.collect(), tables, holders };
+        let mut mapping = Self {
+            classes,
+            histories,
+            prefixed: prefixed(classes, histories),
+            lineages: lineages.collect(),
+            tables,
+            holders,
+        };
         let mut parents_first: Vec<_> = all.filter(declares).collect();
         parents_first.sort_by_key(|&at| mapping.lineages[at].classes.len());
         parents_first.into_iter().for_each(|at| mapping.map(at));
@@ -72,7 +83,8 @@ impl<'a> Mapping<'a> {
     fn name(&self, at: usize) -> String {
         let Declared { name, table, class, .. } = self.classes.all[at];
         if !table.name.is_empty() {
-            return self.with_prefix(table).unwrap_or(&table.name).clone();
+            let in_full = self.prefixed.get(&*table.name).filter(|_| table.may_have_prefix);
+            return in_full.map_or_else(|| table.name.clone(), |&name| name.to_owned());
         } else if class.kind == ModelKind::Django {
             return app_table(self.app(at), name);
         }
@@ -85,18 +97,6 @@ impl<'a> Mapping<'a> {
         let is_known = |name: &String| self.histories.values().any(|history| history.knows(name));
         let plurals = [&snake, &lower].into_iter().flat_map(|name| other_numbers(name));
         [usual, &snake, &lower].into_iter().cloned().chain(plurals).find(is_known).unwrap_or_else(|| usual.clone())
-    }
-
-    /// The table of the migrations that is called so after a prefix or a schema.
-    fn with_prefix(&self, table: &Table) -> Option<&'a String> {
-        let histories = || self.histories.values().copied();
-        if !table.may_have_prefix || histories().any(|history| history.knows(&table.name)) {
-            return None;
-        }
-        let is_prefixed = |name: &&String| name.strip_suffix(&table.name).is_some_and(|it| it.ends_with(['_', '.']));
-        let known = histories().flat_map(|history| history.tables.values()).map(|known| &known.name);
-        // `app_post` rather than `app_pinned_post`.
-        known.filter(is_prefixed).min_by_key(|name| name.len())
     }
 
     /// The nearest folder with migrations names a Django app, or else the one that the models are in.
@@ -178,6 +178,22 @@ impl<'a> Mapping<'a> {
         let name = if is_choices { app_table(self.app(at), &path) } else { name.to_lowercase() };
         Table { name, class: None, ..table.clone() }
     }
+}
+
+/// Each table of the migrations goes to the longest name that it ends in: `app_post_tags` is not `tags` beside `post_tags`.
+fn prefixed<'a>(classes: &Classes, histories: &BTreeMap<&str, &'a Layer>) -> HashMap<&'a str, &'a str> {
+    let given: HashSet<_> = classes.all.iter().map(|it| it.table.name.as_str()).filter(|it| !it.is_empty()).collect();
+    let mut found = HashMap::<_, &str>::new();
+    for name in histories.values().flat_map(|history| history.tables.values()).map(|table| table.name.as_str()) {
+        let starts = std::iter::once(0).chain(name.match_indices(['_', '.']).map(|(at, _)| at + 1));
+        if let Some(ending) = starts.take(MOST_PREFIX_WORDS).map(|at| &name[at..]).find(|it| given.contains(it)) {
+            found
+                .entry(ending)
+                .and_modify(|known| *known = std::cmp::min_by_key(*known, name, |it| it.len()))
+                .or_insert(name);
+        }
+    }
+    found
 }
 
 /// The folder of a `models.py`, or the one that a `models` package is in.

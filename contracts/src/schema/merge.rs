@@ -72,12 +72,14 @@ impl Database {
 
         let subject = |change: &Change| (key(&change.path()), change.scope.clone());
         let mut seen: BTreeSet<_> = changes.iter().map(subject).collect();
-        let interim =
-            interim.into_iter().filter(|(_, it)| !self.is_incidental(it, base)).filter_map(|(place, difference)| {
+        let is_gone = |it: &Difference| self.find(&it.table.name, it.column.as_ref()).is_none();
+        let interim = interim.into_iter().filter(|(_, it)| is_gone(it) && !self.is_incidental(it, base)).filter_map(
+            |(place, difference)| {
                 let scope =
                     base.scope(place, &difference.table.name).or_else(|| self.scope(place, &difference.table.name));
                 self.change(vec![difference], scope, base)
-            });
+            },
+        );
         (changes, interim.filter(|change| change.retires_a_name() && seen.insert(subject(change))).collect())
     }
 

@@ -3,7 +3,7 @@
 use apollo_parser::cst::CstNode;
 use apollo_parser::{Parser, SyntaxKind as Kind, SyntaxNode};
 
-use super::{is_test, stem, unparsed};
+use super::{is_test, stem};
 use crate::api::shapes::{Dialect, ENUM, Field, GRAPHQL_ROOTS, INPUT, OBJECT, Shape, Standing, arguments_name};
 use crate::formats::{Content, ReadError};
 use crate::syntax::{File, Form};
@@ -55,7 +55,9 @@ pub(super) fn read(_path: &str, text: &str) -> Result<Vec<Content>, ReadError> {
 pub(super) fn read_code(path: &str, text: &str) -> Result<Vec<Content>, ReadError> {
     let Some(file) = File::open(path, text) else { return Ok(Vec::new()) };
     let mut shapes = Vec::new();
-    for string in file.root().map_err(|at| unparsed(text, at))?.descendants().filter(|node| node.is(Form::Text)) {
+    for string in
+        file.root().map_err(|at| ReadError::unparsed(text, at))?.descendants().filter(|node| node.is(Form::Text))
+    {
         let start = string.range().start;
         let near =
             text.floor_char_boundary(start.saturating_sub(TAG_REACH))..text.ceil_char_boundary(start + TAG_REACH);

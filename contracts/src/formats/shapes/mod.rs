@@ -7,7 +7,7 @@ mod protobuf;
 
 use datum_core::ContractKind;
 
-use super::{Family, Format, ReadError, Reader};
+use super::{Family, Format, Reader};
 use crate::api::shapes::GRAPHQL_FILES;
 use crate::text::{file_name, listed};
 
@@ -44,11 +44,6 @@ fn is_test(path: &str) -> bool {
         || name.starts_with("test_")
         || listed("test tests conftest", name)
         || TEST_ENDINGS.split(' ').any(|ending| name.ends_with(ending))
-}
-
-/// For a source file that has no root.
-fn unparsed(text: &str, offset: usize) -> ReadError {
-    ReadError::at(text, text.floor_char_boundary(offset), "the code does not parse")
 }
 
 fn is_in_folder(path: &str, names: &str) -> bool {

@@ -50,6 +50,10 @@ export const level = audit.enum('level', ['low', 'high']);";
     assert_eq!(losses(&[away], &[(away.0, &renamed)]), ["db.post -> article"]);
     let migration = ("drizzle/0000_start.sql", "CREATE TABLE app_post (title text, body text);");
     assert_eq!(tables(&[away, migration]), ["app_post", "events", "level"]);
+
+    let tagged = away.1.replace("'post'", "'post_events'");
+    let migration = ("drizzle/0000_start.sql", "CREATE TABLE app_post_events (title text, body text);");
+    assert_eq!(tables(&[(away.0, &tagged), migration]), ["app_post_events", "events", "level"]);
 }
 
 #[test]

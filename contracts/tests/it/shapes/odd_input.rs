@@ -58,3 +58,19 @@ fn deep_nesting_is_bounded() {
         assert!(!try_reading(path, &text) || outline(&[(path, &text)]).len() < 100, "{path}");
     }
 }
+
+#[test]
+fn valid_source_that_a_grammar_refuses_is_read() {
+    let rust = "pub struct Cart { pub id: u32 }\nimpl Cart {\n    finder!(carts, id as u32 => Cart);\n}\n";
+    assert_eq!(super::outline(&[("models/cart.rs", rust)]), ["Cart object: id"]);
+    let typescript = "export type * from './other';\nexport interface Cart { id: number }\n";
+    assert_eq!(super::outline(&[("types.ts", typescript)]), ["Cart object: id"]);
+
+    let choices = ["('UTC', 'UTC')"; 2000].join(", ");
+    let django = format!(
+        "from django.db import migrations, models\nclass Migration(migrations.Migration):\n    operations = [
+        migrations.CreateModel('Clock', [('zone', models.TextField(choices=[{choices}]))])]\n"
+    );
+    let members = crate::reading::members(&[("shop/migrations/0001_a.py", &django)], "db.shop_clock");
+    assert_eq!(members, ["zone/zone: text not null"]);
+}

@@ -10,7 +10,7 @@ use std::collections::HashSet;
 
 use self::conventions::{is_called_by_framework, is_generated, is_public, is_read_elsewhere};
 use self::types::{Signature, path_of};
-use super::{is_in_folder, is_test, unparsed};
+use super::{is_in_folder, is_test};
 use crate::api::shapes::{Dialect, ENUM, OBJECT, Shape, Standing};
 use crate::formats::{Content, ReadError};
 use crate::syntax::{File, Form, Language, Node, Role};
@@ -62,7 +62,7 @@ pub(super) fn read(path: &str, text: &str) -> Result<Vec<Content>, ReadError> {
     let Some(whole) = File::open(path, text) else { return Ok(Vec::new()) };
     let outline = hollow::hollowed(&whole);
     let outline = File::new(whole.language, path, &outline);
-    let root = outline.root().or_else(|_| whole.root()).map_err(|at| unparsed(text, at))?;
+    let root = outline.root().or_else(|_| whole.root()).map_err(|at| ReadError::unparsed(text, at))?;
     Ok(vec![Content::Shapes(Exports::of(root))])
 }
 
