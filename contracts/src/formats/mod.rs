@@ -81,10 +81,10 @@ pub fn default_watch(kind: ContractKind) -> impl Iterator<Item = &'static str> {
 }
 
 /// What one file declares. It depends on no other file, so it can be cached by content.
-#[derive(Debug)]
+#[derive(Debug, Default, PartialEq)]
 pub struct Reading(pub(crate) Vec<Content>);
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(crate) enum Content {
     /// Statements that build or alter tables, in order.
     Script(Vec<Statement>),

@@ -10,7 +10,7 @@ const MOST_ANCESTORS: usize = 32;
 const MOST_NAMESAKES: usize = 64;
 
 /// What a class says of itself. Its table has no name unless the class gives one.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Class {
     pub kind: ModelKind,
     pub nature: Nature,
@@ -61,7 +61,7 @@ pub(crate) enum Naming {
     Snake,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Base {
     pub name: String,
     /// Empty if the file does not import it.

@@ -3,7 +3,7 @@
 use super::{Action, Amendment, Column, Layer, Origin, Step, Table, key};
 
 /// Its step names the table that the model has unless it chooses another.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(crate) enum ModelAction {
     Create { model: String, table: Option<String>, columns: Vec<Column> },
     CreateProxy,

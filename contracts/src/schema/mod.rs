@@ -41,19 +41,19 @@ const NOT_NULL: &str = " not null";
 const MOST_COLUMNS: usize = 4096;
 
 /// One thing that a migration does, with the author's comment on it.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(crate) struct Statement {
     pub step: Step,
     pub reason: Option<String>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(crate) struct Step {
     pub table: String,
     pub action: Action,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(crate) enum Action {
     CreateTable {
         columns: Vec<Column>,
@@ -96,14 +96,14 @@ pub(crate) enum Action {
 }
 
 /// The file that did something, and why.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 struct Origin {
     path: Arc<str>,
     reason: Option<Arc<str>>,
 }
 
 /// What is known of how a table or column came to be.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Past {
     /// Its earlier names, or those it was filled from, in lower case.
     names: Vec<String>,
@@ -111,7 +111,7 @@ pub(crate) struct Past {
     origin: Origin,
 }
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Table {
     pub name: String,
     pub model: Option<String>,
@@ -139,7 +139,7 @@ pub(crate) struct Table {
 }
 
 /// What a statement says about a column that only another layer declares.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Amendment {
     column: String,
     kind: Option<String>,
@@ -148,7 +148,7 @@ pub(crate) struct Amendment {
     origin: Origin,
 }
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Column {
     pub name: String,
     pub field: Option<String>,
@@ -169,10 +169,10 @@ pub(crate) struct Column {
 }
 
 /// The names that statements have dropped or renamed away, by their lower case.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Gone(BTreeMap<String, Removal>);
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 struct Removal {
     name: String,
     origin: Origin,

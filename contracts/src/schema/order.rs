@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::{Action, Statement, Step};
 
 /// A migration's place in its series. It is the first statement of one that has it.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(crate) struct Revision {
     pub id: String,
     pub after: Vec<String>,

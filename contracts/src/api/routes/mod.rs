@@ -15,7 +15,7 @@ pub(crate) const REQUEST: &str = "(request)";
 pub(crate) const RESPONSE: &str = "(response)";
 pub(crate) const ANY: &str = "ANY";
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Route {
     /// In capitals, or `ANY`.
     pub method: String,

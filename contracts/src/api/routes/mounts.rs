@@ -10,7 +10,7 @@ const MOST_STEPS: usize = 32;
 /// Files that stand for their folder.
 const INDEX_FILES: &str = "index __init__ mod";
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Router {
     /// Where its file makes or receives it.
     pub at: usize,
@@ -22,7 +22,7 @@ pub(crate) struct Router {
     pub is_root: bool,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Mount {
     /// The router at this offset of the same file.
     Local(usize),

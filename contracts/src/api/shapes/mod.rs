@@ -51,7 +51,7 @@ pub(crate) enum Standing {
     Opaque,
 }
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Shape {
     pub name: String,
     pub dialect: Dialect,
@@ -73,7 +73,7 @@ pub(crate) struct Shape {
     pub reserved: Vec<(String, String)>,
 }
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Field {
     pub name: String,
     /// Its name in code, where that differs.
