@@ -1,16 +1,17 @@
 //! One working tree, as last read.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use datum_contracts::Snapshot;
 use datum_core::{Author, Change, CommitId, Surface, WorkspaceId};
 
 use crate::files::{Stamps, text_of};
-use crate::scan::{Scanner, WorkingFiles, assemble};
+use crate::parses::Parses;
+use crate::scan::{Problems, WorkingFile};
 use crate::settings::{CONFIG_FILE, PROJECT_FILE};
 use crate::sources::Listing;
+use crate::tree::{Committed, Tree, declares};
 use crate::{Git, GitError, Location, Refs, Settings, SettingsError, identity};
 
 /// Files of changes that are checked on every call for an edit made behind the hooks' back.
@@ -31,18 +32,12 @@ pub struct ChangeSet {
     pub changes: Vec<Change>,
 }
 
-/// The checkout as it would be after a write to a watched file.
-#[derive(Debug)]
-pub struct Preview {
-    pub surface: Arc<Surface>,
-    pub changes: Vec<Change>,
-}
-
-#[derive(Debug)]
+/// A clone shares what is large, so one can be read again while the other stays in use.
+#[derive(Debug, Clone)]
 pub struct Checkout {
     pub location: Location,
     /// The last that loaded.
-    pub settings: Settings,
+    pub settings: Arc<Settings>,
     /// Why the settings on disk are not the ones in use.
     pub broken_settings: Option<SettingsError>,
     pub author: Author,
@@ -54,10 +49,18 @@ pub struct Checkout {
     pub change_set: ChangeSet,
     pub(crate) git: Git,
     pub(crate) listing: Listing,
-    scanner: Scanner,
-    files: WorkingFiles,
-    working: Arc<Snapshot>,
-    base: Arc<Snapshot>,
+    pub(crate) parses: Arc<Parses>,
+    pub(crate) working: Arc<Tree>,
+    pub(crate) base: Committed,
+    /// The commit that `base` was read from.
+    base_commit: Option<CommitId>,
+    /// The surface, until the files have been read.
+    stand_in: Option<Arc<Surface>>,
+    /// The last preview, which the write that follows makes true.
+    foreseen: Option<(Arc<Tree>, Vec<Change>)>,
+    /// The changes of other branches, by their commits, against the present trunk.
+    branch_changes: HashMap<CommitId, ChangeSet>,
+    unreadable: Problems,
     settings_stamps: Stamps,
     git_stamps: Stamps,
     source_stamps: Stamps,
@@ -65,8 +68,15 @@ pub struct Checkout {
 
 impl Checkout {
     pub fn open(location: Location) -> Result<Self, CheckoutError> {
+        let mut checkout = Self::unread(location)?;
+        checkout.read_files()?;
+        Ok(checkout)
+    }
+
+    /// Knows the settings and the refs, and none of the files until [`Checkout::refresh`].
+    pub fn unread(location: Location) -> Result<Self, CheckoutError> {
         let settings_stamps = stamp_settings(&location);
-        let settings = Settings::load(&location.root)?;
+        let settings = Arc::new(Settings::load(&location.root)?);
         let git = Git::new(&location.root);
         let (workspace, has_provisional_workspace) = identity::workspace(&location, &settings);
         let mut checkout = Self {
@@ -77,10 +87,14 @@ impl Checkout {
             change_set: ChangeSet::default(),
             broken_settings: None,
             listing: Listing::default(),
-            scanner: Scanner::default(),
-            files: WorkingFiles::default(),
+            parses: Arc::default(),
             working: Arc::default(),
-            base: Arc::default(),
+            base: Committed::default(),
+            base_commit: None,
+            stand_in: Some(Arc::default()),
+            foreseen: None,
+            branch_changes: HashMap::new(),
+            unreadable: Problems::new(),
             git_stamps: Stamps::default(),
             source_stamps: Stamps::default(),
             settings_stamps,
@@ -89,13 +103,32 @@ impl Checkout {
             git,
         };
         checkout.read_refs()?;
-        checkout.read_files()?;
         Ok(checkout)
     }
 
-    /// Whether git, the settings and the files of its changes are as they were. Costs a few `stat` calls.
+    pub fn is_read(&self) -> bool {
+        self.stand_in.is_none()
+    }
+
+    /// Takes `surface` for its own until it has been read.
+    pub fn assume(&mut self, surface: &Arc<Surface>) {
+        if let Some(stand_in) = &mut self.stand_in {
+            stand_in.clone_from(surface);
+        }
+    }
+
+    /// Whether it has been read, git and the settings are as they were, and no file of a change has gone.
+    /// Costs a few `stat` calls.
     pub fn looks_current(&self) -> bool {
-        self.git_stamps.still_hold() && self.settings_stamps.still_hold() && self.source_stamps.still_hold()
+        self.is_read()
+            && self.git_stamps.still_hold()
+            && self.settings_stamps.still_hold()
+            && self.source_stamps.moved().all(|file| file.exists())
+    }
+
+    /// The files of its changes that have been written since they were read.
+    pub fn edited_sources(&self) -> Vec<String> {
+        self.source_stamps.moved().filter_map(|file| self.location.relative(file)).map(str::to_owned).collect()
     }
 
     /// Reads again whatever has changed.
@@ -110,7 +143,8 @@ impl Checkout {
             self.broken_settings = match Settings::load(&self.location.root) {
                 Ok(settings) => {
                     // What is cached was read under the old watch list.
-                    (self.settings, self.scanner) = (settings, Scanner::default());
+                    (self.settings, self.parses, self.base_commit) = (Arc::new(settings), Arc::default(), None);
+                    self.branch_changes.clear();
                     None
                 }
                 Err(error) => Some(error),
@@ -128,23 +162,44 @@ impl Checkout {
         self.refresh_with(true)
     }
 
+    /// Takes in a write to one file, and reads no other. Says whether the file now declares something else.
+    pub fn reread(&mut self, path: &str) -> Result<bool, GitError> {
+        self.listing.add(path);
+        let Some(kinds) = self.settings.watch.kinds_of(path) else { return Ok(false) };
+        let parsed = self.parses.of_file(&self.location.root, path, &kinds);
+        let mut file = parsed.map(|parsed| self.working_file(path, &kinds, parsed)).unwrap_or_default();
+        if (file.problem.is_some() || file.reading.as_deref().is_some_and(declares)) && !self.is_listed(path)? {
+            file = WorkingFile::default();
+        }
+        match file.problem {
+            Some(problem) => self.unreadable.insert(path.to_owned(), problem),
+            None => self.unreadable.remove(path),
+        };
+        let foreseen = self.foreseen.take();
+        let known: Vec<_> = foreseen.iter().map(|(tree, _)| tree).chain([&self.base.tree]).collect();
+        let tree = self.working.with(path, file.reading, &known);
+        if let Some(tree) = &tree {
+            let foreseen = foreseen.filter(|(foreseen, _)| Arc::ptr_eq(foreseen, tree));
+            self.change_set.changes = foreseen.map_or_else(|| tree.changes_since(&self.base.tree), |(_, it)| it);
+            self.working = tree.clone();
+            self.stamp_sources();
+        }
+        self.source_stamps.renew(&self.location.root.join(path));
+        Ok(tree.is_some())
+    }
+
     fn reread_identity(&mut self) {
         self.author = identity::author(&self.git);
         (self.workspace, self.has_provisional_workspace) = identity::workspace(&self.location, &self.settings);
     }
 
-    /// Lets imports lead to a file that may be new.
-    pub fn list(&mut self, path: &str) {
-        self.listing.add(path);
-    }
-
     pub fn surface(&self) -> &Arc<Surface> {
-        self.working.surface()
+        self.stand_in.as_ref().unwrap_or(self.working.snapshot.surface())
     }
 
     /// Whether the working tree, or the merge base that it starts from, has `change`.
     pub fn has(&self, change: &Change) -> bool {
-        self.surface().reflects(change) || self.base.surface().reflects(change)
+        self.surface().reflects(change) || self.is_read() && self.base.tree.snapshot.surface().reflects(change)
     }
 
     pub fn is_watched(&self, path: &str) -> bool {
@@ -157,23 +212,39 @@ impl Checkout {
         let found = self.refs.trunk.as_ref().map(|trunk| &trunk.branch);
         let trunk = self.settings.trunk.iter().filter(|&named| found.is_some_and(|found| found != named));
         let trunk = trunk.map(|named| format!("{CONFIG_FILE}: the trunk {named:?} is no branch here or on origin"));
-        broken.chain(trunk).chain(self.settings.warnings.iter().chain(&self.files.problems).cloned()).collect()
+        let unreadable = self.unreadable.iter().map(|(path, cause)| format!("{path}: {cause}"));
+        broken.chain(trunk).chain(self.settings.warnings.iter().cloned()).chain(unreadable).collect()
     }
 
-    /// `None` if `path` is not watched, or if `text` does not parse and so would change nothing.
-    pub fn preview(&mut self, path: &str, text: &str) -> Option<Preview> {
-        let reading = self.scanner.parse(path, &self.settings.watch.kinds_of(path)?, text).ok()?;
-        let mut readings = self.files.readings.clone();
-        readings.insert(path.to_owned(), reading);
-        let snapshot = assemble(&readings);
-        Some(Preview { changes: snapshot.changes_since(&self.base), surface: snapshot.surface().clone() })
+    /// The checkout's changes if `path` held `text`.
+    /// `None` if they would stay as they are: it is not watched, does not parse, or declares what it did.
+    pub fn preview(&mut self, path: &str, text: &str) -> Option<Vec<Change>> {
+        let reading = self.parses.of_text(path, &self.settings.watch.kinds_of(path)?, text).ok()?;
+        let tree = self.working.with(path, Some(reading), &[&self.base.tree])?;
+        let changes = tree.changes_since(&self.base.tree);
+        self.foreseen = Some((tree, changes.clone()));
+        Some(changes)
     }
 
     /// The changes of a branch that no worktree is on.
     pub fn changes_at(&mut self, commit: &CommitId) -> Result<ChangeSet, GitError> {
+        if let Some(known) = self.branch_changes.get(commit) {
+            return Ok(known.clone());
+        }
         let base = self.base_of(commit);
-        let (head, from) = (self.snapshot_at(commit)?, self.snapshot_at(&base)?);
-        Ok(ChangeSet { changes: head.changes_since(&from), base: Some(base) })
+        let from = self.tree_as_base(&base)?.tree;
+        let set = ChangeSet { changes: self.tree_at(commit, &from)?.tree.changes_since(&from), base: Some(base) };
+        self.branch_changes.insert(commit.clone(), set.clone());
+        Ok(set)
+    }
+
+    /// The merge base as git has it now, even if the checkout has not been read since git moved.
+    pub fn present_base(&self) -> Result<Option<CommitId>, GitError> {
+        if self.git_stamps.still_hold() {
+            return Ok(self.change_set.base.clone());
+        }
+        let mut present = self.clone();
+        present.read_refs().map(|()| present.change_set.base)
     }
 
     /// Each file's text at `commit`: empty where it was not there, or is not text.
@@ -202,8 +273,12 @@ impl Checkout {
         Ok(roots.filter_map(|root| std::fs::canonicalize(root).ok()).collect())
     }
 
-    pub(crate) fn snapshot_at(&mut self, commit: &CommitId) -> Result<Arc<Snapshot>, GitError> {
-        self.scanner.commit(&self.git, &self.settings.watch, commit)
+    pub(crate) fn tree_as_base(&self, commit: &CommitId) -> Result<Committed, GitError> {
+        if self.base_commit.as_ref() == Some(commit) {
+            Ok(self.base.clone())
+        } else {
+            self.tree_at(commit, &Arc::default())
+        }
     }
 
     /// With no history in common with a trunk, a commit is its own base: nothing committed is a change.
@@ -223,32 +298,39 @@ impl Checkout {
         let stamped: BTreeSet<_> = self.refs.files().collect();
         stamps.add(refs.files().filter(|name| !stamped.contains(name)).map(|name| common_dir.join(name)));
 
+        let is_kept = |commit: &CommitId| refs.branches.values().any(|branch| branch.commit == *commit);
+        self.branch_changes.retain(|commit, _| refs.trunk == self.refs.trunk && is_kept(commit));
         self.refs = refs;
-        let base = self.refs.head.as_ref().map(|head| self.base_of(head));
-        self.base = base.as_ref().map(|base| self.snapshot_at(base)).transpose()?.unwrap_or_default();
-        self.change_set.base = base;
+        self.change_set.base = self.refs.head.as_ref().map(|head| self.base_of(head));
         self.git_stamps = stamps;
         Ok(())
     }
 
     fn read_files(&mut self) -> Result<(), GitError> {
-        let (root, previous) = (&self.location.root, &self.files.readings);
-        let mut entries = self.git.entries(&["ls-files", "-zt", "--cached", "--others", "--exclude-standard"])?;
-        entries.dedup();
-        let entries: Vec<_> = entries.iter().filter_map(|entry| entry.split_once(' ')).collect();
-        self.listing.replace(entries.iter().map(|&(_, path)| path));
-        let files = self.scanner.working_tree(&self.git, root, &entries, &self.settings.watch, previous)?;
-        let same = |(new, old): ((&String, &Arc<_>), (&String, &Arc<_>))| new.0 == old.0 && Arc::ptr_eq(new.1, old.1);
-        if files.readings.len() != previous.len() || !files.readings.iter().zip(previous).all(same) {
-            self.working = Arc::new(assemble(&files.readings));
-        }
-        self.files = files;
-        self.change_set.changes = self.working.changes_since(&self.base);
-
-        let sources: BTreeSet<_> = self.change_set.changes.iter().flat_map(|change| &change.sources).collect();
         self.source_stamps = Stamps::default();
-        self.source_stamps.add(sources.into_iter().take(STAMPED_SOURCES).map(|source| root.join(source)));
+        self.stamp_sources();
+        // The disk goes first, since most of the merge base is then known without asking git for it.
+        let on_disk = self.read_disk()?;
+        let (last_base, last_working) = (self.base.tree.clone(), self.working.clone());
+        self.base = self.change_set.base.as_ref().map(|base| self.tree_as_base(base)).transpose()?.unwrap_or_default();
+        self.base_commit.clone_from(&self.change_set.base);
+        let (readings, unreadable) = self.settle(on_disk)?;
+        self.working = Tree::of(readings, &[&self.base.tree, &last_working]);
+        if !Arc::ptr_eq(&last_base, &self.base.tree) || !Arc::ptr_eq(&last_working, &self.working) {
+            self.change_set.changes = self.working.changes_since(&self.base.tree);
+        }
+        (self.unreadable, self.stand_in, self.foreseen) = (unreadable, None, None);
+        self.stamp_sources();
         Ok(())
+    }
+
+    fn stamp_sources(&mut self) {
+        // Of many changes, those that fence matter most.
+        let (retiring, others): (Vec<_>, Vec<_>) = self.change_set.changes.iter().partition(|it| it.retires_a_name());
+        let mut seen = BTreeSet::new();
+        let sources = retiring.into_iter().chain(others).flat_map(|change| &change.sources);
+        let files = sources.filter(|&source| seen.insert(source)).map(|source| self.location.root.join(source));
+        self.source_stamps.switch_to(files.take(STAMPED_SOURCES).collect());
     }
 }
 

@@ -1,50 +1,33 @@
-//! Reads the watched files of a working tree or a commit, parsing each version once.
+//! Reads the watched files of a working tree or a commit.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
 
-use datum_contracts::{Reading, Snapshot};
+use datum_contracts::Reading;
 use datum_core::{CommitId, ContractKind};
 
-use crate::files::{FileError, Stamp, text_of};
-use crate::watch::WatchList;
-use crate::{Git, GitError, read_text};
+use crate::files::text_of;
+use crate::parses::Parsed;
+use crate::tree::{Committed, Readings, Tree, declares};
+use crate::{Checkout, GitError, parallel};
 
-/// A file written this recently could be written again within the same clock tick, under the same stamp.
-const SETTLING: Duration = Duration::from_millis(50);
 /// How many earlier versions of a broken file are tried for one that parses.
 const HISTORY_DEPTH: &str = "--max-count=10";
-const VERSIONS_KEPT: usize = 4;
-const COMMITS_KEPT: usize = 4;
+const LIST_FILES: [&str; 5] = ["ls-files", "-zt", "--cached", "--others", "--exclude-standard"];
+/// Git's mark for a file that a sparse checkout leaves off the disk, which is not the same as deleting it.
+const SPARSE: &str = "S";
+const CODE: [&str; 15] =
+    ["ts", "mts", "cts", "tsx", "js", "jsx", "mjs", "cjs", "py", "go", "rs", "rb", "php", "java", "cs"];
 
-type Parsed = Result<Arc<Reading>, String>;
-pub(crate) type Readings = BTreeMap<String, Arc<Reading>>;
+/// Why some watched files cannot be read as they are now.
+pub(crate) type Problems = BTreeMap<String, String>;
 
-/// The watched files of a working tree.
-#[derive(Debug, Default)]
-pub(crate) struct WorkingFiles {
-    /// The last good reading of each.
-    pub readings: Readings,
-    /// Why some cannot be read as they are now.
-    pub problems: Vec<String>,
-}
-
-#[derive(Debug, Default)]
-pub(crate) struct Scanner {
-    versions: HashMap<String, Versions>,
-    commits: VecDeque<(CommitId, Arc<Snapshot>)>,
-}
-
-/// What is known of one path.
-#[derive(Debug, Default)]
-struct Versions {
-    on_disk: Option<(Stamp, Parsed)>,
-    by_content: VecDeque<(u64, Parsed)>,
-    /// The last good reading as of each blob.
-    by_blob: VecDeque<(String, Option<Arc<Reading>>)>,
+/// One watched file of the working tree.
+#[derive(Default)]
+pub(crate) struct WorkingFile {
+    pub reading: Option<Arc<Reading>>,
+    pub problem: Option<String>,
 }
 
 struct TreeEntry<'a> {
@@ -53,118 +36,117 @@ struct TreeEntry<'a> {
     kinds: Vec<ContractKind>,
 }
 
-impl Scanner {
-    pub fn working_tree(
-        &mut self,
-        git: &Git,
-        root: &Path,
-        listing: &[(&str, &str)],
-        watch: &WatchList,
-        previous: &Readings,
-    ) -> Result<WorkingFiles, GitError> {
-        let mut files = WorkingFiles::default();
-        for &(status, path) in listing {
-            let Some(kinds) = &watch.kinds_of(path) else { continue };
-            let reading = match self.on_disk(root, path, kinds) {
-                Some(Ok(reading)) => Some(reading),
-                Some(Err(cause)) => {
-                    files.problems.push(format!("{path}: {cause}"));
-                    previous.get(path).cloned().or_else(|| self.last_good(git, "HEAD", path, kinds))
-                }
-                // A sparse checkout leaves it off the disk, which is not the same as deleting it.
-                None if status == "S" => self.last_good(git, "HEAD", path, kinds),
-                None => None,
-            };
-            files.readings.extend(reading.map(|reading| (path.to_owned(), reading)));
-        }
-        Ok(files)
+/// Source code, which may be valid and yet beyond its grammar.
+pub fn is_code(path: &str) -> bool {
+    Path::new(path).extension().is_some_and(|extension| CODE.iter().any(|code| extension.eq_ignore_ascii_case(code)))
+}
+
+/// The working tree's watched files, before a last good reading is found for those that need one.
+pub(crate) struct OnDisk(Vec<(Arc<str>, Vec<ContractKind>, Option<Parsed>)>);
+
+impl Checkout {
+    pub(crate) fn read_disk(&mut self) -> Result<OnDisk, GitError> {
+        let mut entries = self.git.entries(&LIST_FILES)?;
+        entries.dedup();
+        let entries: Vec<_> = entries.iter().filter_map(|entry| entry.split_once(' ')).collect();
+        self.listing.replace(entries.iter().map(|&(_, path)| path));
+        Ok(OnDisk(parallel::filter_map(&entries, |&(status, path)| {
+            let kinds = self.settings.watch.kinds_of(path)?;
+            let parsed = self.parses.of_file(&self.location.root, path, &kinds);
+            (parsed.is_some() || status == SPARSE).then(|| (path.into(), kinds, parsed))
+        })))
     }
 
-    pub fn commit(&mut self, git: &Git, watch: &WatchList, commit: &CommitId) -> Result<Arc<Snapshot>, GitError> {
-        if let Some(snapshot) = find(&self.commits, commit) {
-            return Ok(snapshot);
+    /// The merge base must have been read.
+    pub(crate) fn settle(&self, OnDisk(files): OnDisk) -> Result<(Readings, Problems), GitError> {
+        let is_sparse = files.iter().any(|(_, _, parsed)| parsed.is_none());
+        let head = self.refs.head.as_ref().filter(|_| is_sparse).map(|head| self.tree_at(head, &self.base.tree));
+        let head = head.transpose()?.unwrap_or_default().tree;
+        let (mut readings, mut problems) = (Readings::new(), Problems::new());
+        for (path, kinds, parsed) in files {
+            let WorkingFile { reading, problem } = match parsed {
+                Some(parsed) => self.working_file(&path, &kinds, parsed),
+                None => WorkingFile { reading: head.readings.get(&path).cloned(), problem: None },
+            };
+            problems.extend(problem.map(|problem| (path.to_string(), problem)));
+            readings.extend(reading.filter(|reading| declares(reading)).map(|reading| (path, reading)));
         }
-        let listing = git.entries(&["ls-tree", "-rz", "--full-tree", commit.as_str()])?;
-        let entries: Vec<_> = listing.iter().filter_map(|entry| TreeEntry::parse(entry, watch)).collect();
-        let mut readings = Readings::new();
-        let mut unread = Vec::new();
-        for entry in entries {
-            match self.versions.get(entry.path).and_then(|known| find(&known.by_blob, entry.blob)) {
-                Some(reading) => readings.extend(reading.map(|reading| (entry.path.to_owned(), reading))),
+        Ok((readings, problems))
+    }
+
+    pub(crate) fn working_file(&self, path: &str, kinds: &[ContractKind], parsed: Parsed) -> WorkingFile {
+        let cause = match parsed {
+            Ok(reading) => return WorkingFile { reading: Some(reading), problem: None },
+            // What the trunk has too is beyond the grammar, and nobody's to mend.
+            Err(_) if self.base.unparsed.contains(path) => return WorkingFile::default(),
+            Err(cause) => cause,
+        };
+        let previous = self.working.readings.get(path).cloned();
+        if !is_code(path) {
+            let reading = previous.or_else(|| self.last_good("HEAD", path, kinds));
+            return WorkingFile { reading, problem: Some(cause) };
+        }
+        let reading = previous.or_else(|| {
+            let base = self.change_set.base.as_ref().filter(|&base| Some(base) != self.refs.head.as_ref());
+            let on_branch = base.and_then(|base| self.last_good(&format!("{base}..HEAD"), path, kinds));
+            on_branch.or_else(|| self.base.tree.readings.get(path).cloned())
+        });
+        WorkingFile { problem: reading.as_deref().is_some_and(declares).then_some(cause), reading }
+    }
+
+    /// Whether git lists a file, which it does unless it is told to ignore it.
+    pub(crate) fn is_listed(&self, path: &str) -> Result<bool, GitError> {
+        Ok(self.listing.is_from_git(path)
+            || self.working.readings.contains_key(path)
+            || !self.git.entries(&[&LIST_FILES[..], &["--", path]].concat())?.is_empty())
+    }
+
+    /// Source that does not parse reads as it does in `earlier`, so that it shows no change from there.
+    pub(crate) fn tree_at(&self, commit: &CommitId, earlier: &Arc<Tree>) -> Result<Committed, GitError> {
+        let listing = self.git.entries(&["ls-tree", "-rz", "--full-tree", commit.as_str()])?;
+        let listing: Vec<_> = listing.iter().map(String::as_str).collect();
+        let entries = parallel::filter_map(&listing, |entry| self.watched_entry(entry));
+        let (mut files, mut unread) = (Vec::new(), Vec::new());
+        for entry in &entries {
+            match self.parses.of_blob(entry.path, entry.blob) {
+                Some(parsed) => files.push((entry, parsed.ok())),
                 None => unread.push(entry),
             }
         }
-        let blobs = git.blobs(&unread.iter().map(|entry| entry.blob).collect::<Vec<_>>())?;
-        for (TreeEntry { path, blob, ref kinds }, bytes) in unread.into_iter().zip(blobs) {
-            let reading =
-                self.parse_blob(path, kinds, bytes).or_else(|| self.last_good(git, commit.as_str(), path, kinds));
-            remember(&mut self.of(path).by_blob, (blob.to_owned(), reading.clone()), VERSIONS_KEPT);
-            readings.extend(reading.map(|reading| (path.to_owned(), reading)));
+        let blobs = self.git.blobs(&unread.iter().map(|entry| entry.blob).collect::<Vec<_>>())?;
+        files.extend(parallel::filter_map(&unread.into_iter().zip(blobs).collect::<Vec<_>>(), |(entry, bytes)| {
+            let parsed = bytes.as_deref().map(|bytes| self.parse_blob(entry.path, &entry.kinds, bytes));
+            Some((*entry, parsed.and_then(|parsed| self.parses.keep(entry.path, entry.blob, parsed).ok())))
+        }));
+
+        let (mut readings, mut unparsed) = (Readings::new(), BTreeSet::new());
+        for (&TreeEntry { path, ref kinds, .. }, reading) in files {
+            let reading = reading.or_else(|| match earlier.readings.get(path) {
+                reading if is_code(path) => reading.cloned(),
+                _ => self.last_good(commit.as_str(), path, kinds),
+            });
+            match reading {
+                Some(reading) => readings.extend(declares(&reading).then(|| (path.into(), reading))),
+                None => unparsed.extend(is_code(path).then(|| path.into())),
+            }
         }
-        let snapshot = Arc::new(assemble(&readings));
-        remember(&mut self.commits, (commit.clone(), snapshot.clone()), COMMITS_KEPT);
-        Ok(snapshot)
+        Ok(Committed { tree: Tree::of(readings, &[earlier, &self.base.tree, &self.working]), unparsed })
     }
 
-    pub fn parse(&mut self, path: &str, kinds: &[ContractKind], text: &str) -> Parsed {
-        let mut hasher = DefaultHasher::new();
-        text.hash(&mut hasher);
-        let (content, known) = (hasher.finish(), &mut self.of(path).by_content);
-        find(known, &content).unwrap_or_else(|| {
-            let parsed = datum_contracts::read(kinds, path, text).map(Arc::new).map_err(|error| error.to_string());
-            remember(known, (content, parsed.clone()), VERSIONS_KEPT);
-            parsed
-        })
-    }
-
-    /// `None` if no regular file is there.
-    fn on_disk(&mut self, root: &Path, path: &str, kinds: &[ContractKind]) -> Option<Parsed> {
-        let file = root.join(path);
-        let metadata = file.symlink_metadata().ok().filter(std::fs::Metadata::is_file)?;
-        let stamp = Stamp::from(&metadata);
-        if let Some((_, parsed)) = self.of(path).on_disk.as_ref().filter(|(known, _)| *known == stamp) {
-            return Some(parsed.clone());
-        }
-        let is_settled = metadata.modified().ok().and_then(|at| at.elapsed().ok()).is_some_and(|age| age > SETTLING);
-        let text = read_text(&file).transpose()?.map_err(|error: FileError| error.to_string());
-        let parsed = text.and_then(|text| self.parse(path, kinds, &text));
-        self.of(path).on_disk = is_settled.then(|| (stamp, parsed.clone()));
-        Some(parsed)
-    }
-
-    /// The newest version of `path` that parses, at `revision` or before it.
-    fn last_good(&mut self, git: &Git, revision: &str, path: &str, kinds: &[ContractKind]) -> Option<Arc<Reading>> {
-        let commits = git.text(&["rev-list", HISTORY_DEPTH, revision, "--", path]).ok()?;
-        let names: Vec<_> = commits.lines().map(|commit| format!("{commit}:{path}")).collect();
-        git.blobs(&names).ok()?.into_iter().find_map(|bytes| self.parse_blob(path, kinds, bytes))
-    }
-
-    fn parse_blob(&mut self, path: &str, kinds: &[ContractKind], bytes: Option<Vec<u8>>) -> Option<Arc<Reading>> {
-        self.parse(path, kinds, &text_of(&bytes?).ok()?).ok()
-    }
-
-    fn of(&mut self, path: &str) -> &mut Versions {
-        self.versions.entry(path.to_owned()).or_default()
-    }
-}
-
-impl<'a> TreeEntry<'a> {
     /// From `MODE TYPE ID\tPATH`, if it is a watched regular file.
-    fn parse(entry: &'a str, watch: &WatchList) -> Option<Self> {
+    fn watched_entry<'a>(&self, entry: &'a str) -> Option<TreeEntry<'a>> {
         let (about, path) = entry.split_once('\t').filter(|(about, _)| about.starts_with("100"))?;
-        Some(Self { path, blob: about.rsplit(' ').next()?, kinds: watch.kinds_of(path)? })
+        Some(TreeEntry { path, blob: about.rsplit(' ').next()?, kinds: self.settings.watch.kinds_of(path)? })
     }
-}
 
-pub(crate) fn assemble(readings: &Readings) -> Snapshot {
-    Snapshot::assemble(readings.iter().map(|(path, reading)| (path.as_str(), reading.as_ref())))
-}
+    /// The newest version of `path` among `revisions` that parses.
+    fn last_good(&self, revisions: &str, path: &str, kinds: &[ContractKind]) -> Option<Arc<Reading>> {
+        let commits = self.git.text(&["rev-list", HISTORY_DEPTH, revisions, "--", path]).ok()?;
+        let names: Vec<_> = commits.lines().map(|commit| format!("{commit}:{path}")).collect();
+        self.git.blobs(&names).ok()?.into_iter().find_map(|bytes| self.parse_blob(path, kinds, &bytes?).ok())
+    }
 
-fn find<K: PartialEq<Q>, Q: ?Sized, V: Clone>(recent: &VecDeque<(K, V)>, key: &Q) -> Option<V> {
-    recent.iter().find(|(known, _)| known == key).map(|(_, value)| value.clone())
-}
-
-fn remember<T>(recent: &mut VecDeque<T>, entry: T, kept: usize) {
-    recent.push_front(entry);
-    recent.truncate(kept);
+    fn parse_blob(&self, path: &str, kinds: &[ContractKind], bytes: &[u8]) -> Parsed {
+        self.parses.of_text(path, kinds, &text_of(bytes).map_err(|error| error.to_string())?)
+    }
 }

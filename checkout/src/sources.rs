@@ -1,6 +1,6 @@
 //! The files of a working tree, for following imports.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use datum_contracts::{Paths, Sources};
 
@@ -10,13 +10,13 @@ use crate::{Checkout, read_text};
 const END: char = '\0';
 
 /// The paths of a working tree. One string holds them all, as a large repository has very many.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Listing {
     /// As git last listed them.
-    listed: String,
+    listed: Arc<str>,
     /// Written since then, whether or not git would list them.
     written: Vec<String>,
-    paths: OnceLock<Paths>,
+    paths: Arc<OnceLock<Paths>>,
 }
 
 impl Listing {
@@ -26,16 +26,15 @@ impl Listing {
             listed.push_str(path);
             listed.push(END);
         }
-        if listed != self.listed || !self.written.is_empty() {
-            listed.shrink_to_fit();
-            *self = Self { listed, ..Self::default() };
+        if *listed != *self.listed || !self.written.is_empty() {
+            *self = Self { listed: listed.into(), ..Self::default() };
         }
     }
 
     pub fn add(&mut self, path: &str) {
         if !self.written.iter().any(|known| known == path) && !self.is_from_git(path) {
             self.written.push(path.to_owned());
-            self.paths.take();
+            self.paths = Arc::default();
         }
     }
 

@@ -1,17 +1,17 @@
 //! Whether this clone has seen more of the trunk than the bus has.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use datum_core::{Author, CommitId, Landing, Surface, Trunk};
 
-use crate::{Checkout, GitError};
+use crate::{Checkout, GitError, parallel};
 
 /// How many earlier positions of the trunk are searched for a commit that was forced away.
 const REFLOG_DEPTH: &str = "--max-count=200";
 
 /// A later state of the trunk.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Advance {
     pub to: Trunk,
     pub surface: Arc<Surface>,
@@ -20,24 +20,26 @@ pub struct Advance {
 
 impl Checkout {
     /// `None` unless git shows that `held` is behind this clone's trunk, so an old clone never rolls it back.
-    pub fn advance_from(&mut self, held: Option<&CommitId>) -> Result<Option<Advance>, GitError> {
+    pub fn advance_from(&self, held: Option<&CommitId>) -> Result<Option<Advance>, GitError> {
         let Some(to) = self.refs.trunk.clone() else { return Ok(None) };
         if held.is_some_and(|held| *held == to.commit || !self.has_moved_past(held, &to.commit)) {
             return Ok(None);
         }
-        let snapshot = self.snapshot_at(&to.commit)?;
-        let mut landed = Vec::new();
-        if let Some(held) = held {
-            let mut committers = HashMap::new();
-            for change in snapshot.changes_since(&*self.snapshot_at(held)?) {
-                let by = change.sources.first().and_then(|source| {
-                    let by = committers.entry(source.clone());
-                    by.or_insert_with(|| self.last_author(source, held, &to.commit)).clone()
-                });
-                landed.push(Landing { change, by });
-            }
-        }
-        Ok(Some(Advance { to, surface: snapshot.surface().clone(), landed }))
+        let Some(held) = held else {
+            let surface = self.tree_as_base(&to.commit)?.tree.snapshot.surface().clone();
+            return Ok(Some(Advance { to, surface, landed: Vec::new() }));
+        };
+        let from = self.tree_as_base(held)?.tree;
+        let tree = self.tree_at(&to.commit, &from)?.tree;
+        let changes = tree.changes_since(&from);
+        let sources: BTreeSet<_> = changes.iter().filter_map(|change| change.sources.first()).collect();
+        let last_author = |source: &&String| Some(((*source).clone(), self.last_author(source, held, &to.commit)?));
+        let authors: HashMap<_, _> = parallel::filter_map(&Vec::from_iter(sources), last_author).into_iter().collect();
+        let landed = changes.into_iter().map(|change| {
+            let by = change.sources.first().and_then(|source| authors.get(source).cloned());
+            Landing { change, by }
+        });
+        Ok(Some(Advance { landed: landed.collect(), surface: tree.snapshot.surface().clone(), to }))
     }
 
     fn has_moved_past(&self, held: &CommitId, ours: &CommitId) -> bool {

@@ -22,7 +22,7 @@ fn changes_run_from_the_merge_base_to_the_working_tree() {
 fn a_preview_changes_nothing() {
     let repo = Repo::started();
     let mut checkout = repo.open();
-    assert_eq!(checkout.preview("migrations/2_rename.sql", RENAME).unwrap().changes[0].to_string(), RENAMED);
+    assert_eq!(checkout.preview("migrations/2_rename.sql", RENAME).unwrap()[0].to_string(), RENAMED);
     assert!(checkout.preview("src/query.ts", RENAME).is_none() && changes(&checkout).is_empty());
 }
 

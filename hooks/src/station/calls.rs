@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use datum_checkout::{FileError, Location, MAX_FILE_BYTES, Mode, read_text, resolve};
 use datum_client::{BusKind, Endpoint, Replica, Ticket};
@@ -12,10 +12,11 @@ use serde_json::value::{RawValue, to_raw_value};
 
 use super::draft::Draft;
 use super::keyring::Tenant;
-use super::publish::Scan;
+use super::scanning::{Patience, Scan};
 use super::site::Overrides;
 use super::subject::changes_named;
 use super::visit::Visit;
+use super::wording::is_minor;
 use super::{Station, lock};
 use crate::api::{
     BusAccess, Call, Context, Explained, Explanation, Failure, News, Outcome, Overview, Reported, Waived,
@@ -46,12 +47,13 @@ impl Station {
             clone.save()?;
         }
         let overrides = &Overrides::new(&context.bus_url, &context.login);
-        let (link, is_synced) = self.synced_link(&location, overrides, BUS_WAIT)?;
+        let (link, is_synced) = self.synced_link(&location, overrides, Patience::Endless, BUS_WAIT)?;
         let endpoint = self.keyring.locate(&link.tenant, &link.url());
         let id = context.conversation.clone().filter(|id| !id.is_empty()).unwrap_or_else(|| TERMINAL.to_owned());
         let conversation = self.conversation(&id);
         let mut conversation = lock(&conversation);
-        let pending = self.at_site(&location, overrides, Scan::IfMoved, |site| {
+        // The conversation's hooks wait for its lock, so it waits no longer than they would.
+        let pending = self.at_site(&location, overrides, Scan::IfMoved, Patience::Hook(Instant::now()), |site| {
             let visit = Visit::new(site, &mut conversation, "");
             Caller { visit, cwd: &context.cwd, is_synced, endpoint }.answer(call)
         });
@@ -159,7 +161,8 @@ impl Caller<'_> {
         let news = News::since(&self.visit.view, self.synced_version());
         let Visit { conversation, site, session, .. } = &mut self.visit;
         conversation.workplace(site.root()).synced_version = news.to_version;
-        news.changes.iter().filter(|tracked| tracked.is_live()).for_each(|tracked| conversation.hear(&tracked.id));
+        let told = news.changes.iter().filter(|tracked| tracked.is_live() && !is_minor(&tracked.change));
+        told.for_each(|tracked| conversation.hear(&tracked.id));
         let command = Command::RecordSync { session: session.clone(), version: news.to_version };
         let ticket = site.link.report_news(&site.checkout.author, command)?;
         Ok(if self.is_synced { reported(ticket, news) } else { ready(Reported { delivered: false, result: news }) })
@@ -242,7 +245,7 @@ impl Caller<'_> {
         };
         let findings = sight.finder.uses(&path, &draft.after, &visit.site.checkout).into_iter().map(|found| {
             let change = sight.tracked[found.change].clone();
-            let (outcome, step) = visit.judge(&change, &path, &found, preview.as_ref());
+            let (outcome, step) = visit.judge(&change, &path, &found, preview.as_deref());
             let steps = step.into_iter().chain(off.filter(|_| outcome == Outcome::Deny)).map(str::to_owned);
             let evidence = found.evidence.into_iter().chain(steps).collect();
             Explained { line: found.line, name: found.name, verdict: found.verdict, change, outcome, evidence }

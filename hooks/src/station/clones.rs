@@ -12,6 +12,7 @@ use uuid::Uuid;
 
 use super::berth::Berth;
 use super::keyring::Tenant;
+use super::scanning::Patience;
 use super::site::Overrides;
 use super::stored::{self, Stored};
 use super::{Station, lock};
@@ -96,7 +97,12 @@ impl Station {
         }
         for (root, bus_url) in &record.publishing {
             if let Some(location) = Location::at(root) {
-                self.synced_link(&location, &Overrides { bus_url: bus_url.clone(), login: None }, BUS_WAIT)?;
+                self.synced_link(
+                    &location,
+                    &Overrides { bus_url: bus_url.clone(), login: None },
+                    Patience::Endless,
+                    BUS_WAIT,
+                )?;
             }
         }
         Ok(())

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use datum_checkout::{Mode, Preview};
+use datum_checkout::Mode;
 use datum_contracts::{Use, Verdict, is_history};
 use datum_core::{Change, ChangeKind, Command, ContractKind, Denial, Place, TrackedChange, limits};
 
@@ -37,10 +37,11 @@ impl Visit<'_> {
         let sight = self.site.sight(&self.view);
         let needs_reading = self.site.checkout.is_watched(path) || !sight.tracked.is_empty();
         let draft = needs_reading.then(|| Draft::of(&self.site.root().join(path), edit)).flatten();
-        let preview = draft.as_ref().and_then(|draft| self.site.checkout.preview(path, &draft.after));
+        let previewed = draft.as_ref().filter(|draft| self.needs_preview(path, draft));
+        let preview = previewed.and_then(|draft| self.site.checkout.preview(path, &draft.after));
         let made = preview.as_ref().map(|preview| self.made_by(preview)).unwrap_or_default();
         if let Some(draft) = &draft {
-            let mut findings = self.stale_uses(&sight, path, draft, preview.as_ref());
+            let mut findings = self.stale_uses(&sight, path, draft, preview.as_deref());
             let rivals = self.rivals(path, draft, &made);
             findings.retain(|it| !rivals.iter().any(|rival| rival.tracked.id == it.tracked.id));
             let (denied, noted) = findings.into_iter().chain(rivals).partition(|it| it.outcome == Outcome::Deny);
@@ -53,10 +54,13 @@ impl Visit<'_> {
         answer.notes.extend(self.claim_notes(path, &made));
         // Another session's hook may find the file written before this session's next hook does.
         self.site.makers.extend(made.iter().map(|change| (change.key(), self.session.clone())));
+        if previewed.is_none() && self.site.checkout.is_watched(path) {
+            self.site.writers.insert(path.to_owned(), self.session.clone());
+        }
     }
 
     /// The uses that `draft` adds and that call for a denial or a note.
-    pub fn stale_uses(&self, sight: &Sight, path: &str, draft: &Draft, preview: Option<&Preview>) -> Vec<Finding> {
+    pub fn stale_uses(&self, sight: &Sight, path: &str, draft: &Draft, preview: Option<&[Change]>) -> Vec<Finding> {
         let uses = sight.finder.added_uses(path, &draft.before, &draft.after, &self.site.checkout).into_iter();
         let findings = uses.map(|found| {
             let tracked = sight.tracked[found.change].clone();
@@ -72,11 +76,11 @@ impl Visit<'_> {
         tracked: &TrackedChange,
         path: &str,
         found: &Use,
-        preview: Option<&Preview>,
+        preview: Option<&[Change]>,
     ) -> (Outcome, Option<&'static str>) {
         let change = &tracked.change;
         let now = &self.site.checkout.change_set.changes;
-        let afterwards = preview.map_or(now, |preview| &preview.changes);
+        let afterwards = preview.unwrap_or(now);
         let find = |changes: &'_ [Change]| {
             changes.iter().find(|own| own.has_same_subject(change) && own.key() == tracked.id.key).cloned()
         };
@@ -97,6 +101,8 @@ impl Visit<'_> {
             (Outcome::Note, None)
         } else if tracked.session.as_ref() == Some(&self.session) {
             (Outcome::Note, Some("this session made the change, so it is not fenced by it"))
+        } else if self.site.is_behind && self.site.checkout.is_watched(path) {
+            (Outcome::Note, Some("the checkout is still being read, and this file may make the change"))
         } else {
             (Outcome::Deny, None)
         }
@@ -130,9 +136,9 @@ impl Visit<'_> {
     }
 
     /// The changes that the checkout would gain.
-    fn made_by(&self, preview: &Preview) -> Vec<Change> {
+    fn made_by(&self, preview: &[Change]) -> Vec<Change> {
         let present: HashSet<_> = self.site.checkout.change_set.changes.iter().map(Change::key).collect();
-        preview.changes.iter().filter(|change| !present.contains(&change.key())).cloned().collect()
+        preview.iter().filter(|change| !present.contains(&change.key())).cloned().collect()
     }
 
     /// Teammates' changes that this checkout lacks, and that `made` would make differently.

@@ -3,7 +3,7 @@
 use datum_core::{Session, TrackedChange};
 
 use super::visit::Visit;
-use super::wording::{clause, listed};
+use super::wording::{clause, is_minor, listed};
 use crate::text::{self, quoted};
 
 const MAX_CHANGES: usize = 10;
@@ -16,7 +16,7 @@ impl Visit<'_> {
     pub fn greeting(&mut self) -> Option<String> {
         let view = self.view.clone();
         let mut changes = view.live_changes();
-        changes.retain(|tracked| !tracked.is_landed() || self.lacks(tracked));
+        changes.retain(|tracked| !is_minor(&tracked.change) && (!tracked.is_landed() || self.lacks(tracked)));
         changes.reverse();
         changes.sort_by_key(|tracked| !tracked.change.retires_a_name());
         changes.iter().take(MAX_CHANGES).for_each(|tracked| self.conversation.hear(&tracked.id));

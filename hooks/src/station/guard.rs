@@ -37,10 +37,11 @@ impl Guard {
         let written = visit.conversation.memory.places.get(root).into_iter().flat_map(|place| &place.written);
         // On the trunk itself each commit moves the merge base, past the very work that is to be checked.
         let is_on_trunk = checkout.refs.trunk.as_ref().map(|trunk| &trunk.branch) == checkout.refs.branch.as_ref();
+        let present_base = checkout.present_base().map_err(Failure::new)?;
         let mut by_base = BTreeMap::<_, Vec<_>>::new();
         for (path, first_base) in written {
             if let Some(text) = read_text(&root.join(path)).ok().flatten().filter(|text| sight.finder.mentions(text)) {
-                let base = if is_on_trunk { first_base } else { &checkout.change_set.base };
+                let base = if is_on_trunk { first_base } else { &present_base };
                 by_base.entry(base.as_ref()).or_default().push((path.as_str(), text));
             }
         }

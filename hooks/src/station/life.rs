@@ -48,7 +48,8 @@ pub fn run(home: Home, host: Host) -> Result<(), Failure> {
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
     let runtime = runtime.map_err(Failure::new)?;
     let (connected, connections) = mpsc::channel();
-    let station = Arc::new(Station {
+    let station = Arc::new_cyclic(|this| Station {
+        this: this.clone(),
         connected,
         keyring: Arc::new(Keyring::new(home.clone(), host, runtime.handle().clone())),
         runtime: runtime.handle().clone(),

@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
+use datum_checkout::STACK_BYTES;
 use semver::Version;
 use serde::Serialize;
 
@@ -20,8 +21,6 @@ use crate::protocol::{Build, MAX_REQUEST_BYTES, Request, VERSION};
 
 const MAX_THREADS: usize = 64;
 const SPARE_THREADS: usize = 2;
-/// Parsers recurse. Only the pages that are touched count as memory.
-const STACK_BYTES: usize = 64 << 20;
 const CLIENT_PATIENCE: Duration = Duration::from_secs(5);
 const HEADER_BYTES: usize = 64 << 10;
 /// How long `datum serve` has to take the log before the station serves it again.

@@ -19,10 +19,13 @@ mod listen;
 mod notices;
 mod publish;
 mod respond;
+mod scanning;
 mod sight;
 mod site;
+mod stakes;
 mod stored;
 mod subject;
+mod trunk;
 mod upkeep;
 mod visit;
 mod wording;
@@ -30,7 +33,7 @@ mod wording;
 use std::collections::HashMap;
 use std::hash::Hash;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak, mpsc};
 use std::time::SystemTime;
 
 use datum_core::{Timestamp, WorkspaceId};
@@ -45,6 +48,8 @@ use self::stored::Stored;
 use crate::Home;
 
 struct Station {
+    /// For the threads that it starts.
+    this: Weak<Self>,
     home: Home,
     runtime: tokio::runtime::Handle,
     keyring: Arc<Keyring>,

@@ -8,7 +8,7 @@ use datum_core::{ChangeState, TrackedChange, WithdrawalCause};
 use super::fence::competes;
 use super::sight::neighbourhood;
 use super::visit::Visit;
-use super::wording::{clause, listed};
+use super::wording::{clause, is_minor, listed};
 use crate::text::{self, quoted};
 
 const MAX_NOTICES: usize = 6;
@@ -64,7 +64,7 @@ impl Visit<'_> {
         let is_stacked_on_it =
             self.view.holders.get(&self.holder).is_some_and(|it| it.settled.contains(&tracked.id.key));
         let undid_it = *cause == WithdrawalCause::Undone && tracked.session.as_ref() == Some(&self.session);
-        if !(has_heard || is_stacked_on_it) || undid_it {
+        if !(has_heard || is_stacked_on_it && !is_minor(&tracked.change)) || undid_it {
             return None;
         }
         if !self.conversation.is_news(&["withdrawn", &tracked.id.to_string()]) {

@@ -1,57 +1,52 @@
 //! Keeps the bus's picture of a clone true: its trunk, and the changes that each of its branches holds.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use datum_checkout::ChangeSet;
 use datum_client::Ticket;
-use datum_core::{Change, ChangeKey, Command, CommitId, Holder, Offer, SessionId, Workspace};
+use datum_core::{Change, ChangeKey, Command, Holder, Offer, SessionId, Workspace};
 
 use super::keyring::Tenant;
 use super::site::{Overrides, Site};
+use super::trunk::TrunkState;
+use super::wording::is_minor;
 use super::{Station, lock};
 use crate::api::Failure;
 
-/// How much of a checkout is read again before it is used.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Scan {
-    /// Nothing, unless a few `stat` calls show that git or the settings have moved.
-    IfMoved,
-    /// Its files, its branches and who works in it.
-    Everything,
-    JustOpened,
-}
-
 impl Station {
-    pub(super) fn refresh(&self, site: &mut Site, overrides: &Overrides, scan: Scan) -> Result<(), Failure> {
-        // Taken before the refs are read, so that a branch made in between is not taken for a deleted one.
-        let before = site.link.replica.view();
-        let rereads = scan == Scan::Everything || (scan == Scan::IfMoved && !site.checkout.looks_current());
-        // Git can fail for a moment, as in the middle of a repack. The last reading still fences.
-        if rereads && let Err(error) = site.checkout.reload() {
-            site.unpublished_because = Some(error.to_string());
-            site.is_published = false;
-            return Ok(());
-        }
+    pub(super) fn refresh(&self, site: &mut Site, overrides: &Overrides) -> Result<(), Failure> {
         let link = self.link_for(&site.checkout, overrides)?;
         if !Arc::ptr_eq(&link, &site.link) {
             if link.workspace != site.link.workspace {
                 site.release_all()?;
             }
-            (site.link, site.compared_trunks, site.is_published) = (link, None, false);
+            (site.link, site.trunk, site.is_published) = (link, TrunkState::default(), false);
             // A ticket means nothing to another replica.
             (site.last_change, site.last_offer) = (None, None);
         }
         let clone_id = lock(&site.clone).id.clone();
-        if rereads || site.overrides != *overrides || site.clone_id != clone_id {
+        if site.overrides != *overrides || site.clone_id != clone_id {
             (site.overrides, site.clone_id, site.is_published) = (overrides.clone(), clone_id, false);
         }
-        if site.has_left() || (site.is_published && site.compared_trunks == Some(site.trunks(&before))) {
+        let view = site.link.replica.view();
+        if site.is_behind {
+            // The trunk is the nearest thing to a checkout that has not been read.
+            site.checkout.assume(&view.surface);
+            return Ok(());
+        }
+        for path in site.checkout.edited_sources() {
+            site.reread(&path)?;
+        }
+        if site.has_left() || (site.is_published && site.trunk.compared == Some(site.trunks(&view))) {
             return Ok(());
         }
         self.moor(site)?;
         self.shed_anothers_id(site)?;
         site.publish();
-        if rereads || scan == Scan::JustOpened {
+        if site.scanning.is_none()
+            && let Some(before) = site.view_before_scan.take()
+        {
             site.reconcile(&before)?;
         }
         site.remember_publishing()
@@ -59,19 +54,68 @@ impl Station {
 }
 
 impl Site {
-    /// Reads the files again after `session` wrote `path`.
-    pub fn rescan(&mut self, path: &str, session: &SessionId) -> Result<(), Failure> {
-        self.checkout.refresh().map_err(Failure::new)?;
+    /// Goes over to the reading of a scan that has ended, if one has.
+    pub fn take_scan(&mut self) {
+        let Some((began, result)) = self.scanning.as_ref().and_then(|it| Some((it.began, it.take()?))) else { return };
+        (self.scanning, self.scanned_at, self.is_published) = (None, Some(began), false);
+        let taken = result.and_then(|scanned| {
+            (self.checkout, self.trunk.prepared) = (scanned.checkout, scanned.advance);
+            let written: Vec<_> = self.writers.keys().cloned().collect();
+            written.iter().try_for_each(|path| self.reread(path))
+        });
+        // Git can fail for a moment, as in the middle of a repack. The last reading still fences.
+        self.scan_failure = taken.err().map(|failure| failure.message);
+        if self.scan_failure.is_some() {
+            self.view_before_scan = None;
+        }
+        if self.trunk.problem.is_some() {
+            self.trunk.compared = None;
+        }
+        self.credit_writers();
+        if self.checkout.looks_current() {
+            self.writers.clear();
+        }
+    }
+
+    /// Takes in `session`'s write to `path`.
+    pub fn take_write(&mut self, path: &str, session: &SessionId) -> Result<(), Failure> {
+        self.writers.insert(path.to_owned(), session.clone());
+        if self.is_behind {
+            return Ok(());
+        }
+        self.reread(path)?;
+        let published = if self.is_published { Ok(()) } else { self.republish() };
+        if self.scanning.is_none() {
+            self.writers.remove(path);
+        }
+        published
+    }
+
+    fn reread(&mut self, path: &str) -> Result<(), Failure> {
+        let retirements =
+            |site: &Self| site.checkout.change_set.changes.iter().filter(|it| it.retires_a_name()).count();
+        let before = retirements(self);
+        if self.checkout.reread(path).map_err(Failure::new)? {
+            self.is_published = false;
+            // What this file has lost may have gone to one that a shell command wrote.
+            if retirements(self) > before {
+                self.scan_wanted_at = Some(Instant::now());
+            }
+        }
+        Ok(())
+    }
+
+    fn credit_writers(&mut self) {
         let view = self.link.replica.view();
-        let stated =
-            self.checkout.change_set.changes.iter().filter(|change| change.sources.iter().any(|it| it == path));
+        let writer = |change: &Change| change.sources.iter().find_map(|source| self.writers.get(source)).cloned();
+        let changes = self.checkout.change_set.changes.iter();
+        let written = changes.filter_map(|change| writer(change).map(|session| (change.key(), session)));
         let is_new = |key: &ChangeKey| view.proposed(key).is_none();
-        self.makers.extend(stated.map(Change::key).filter(is_new).map(|key| (key, session.clone())));
-        self.republish()
+        self.makers.extend(written.filter(|(key, _)| is_new(key)));
     }
 
     pub fn republish(&mut self) -> Result<(), Failure> {
-        if self.has_left() {
+        if self.has_left() || self.is_behind {
             return Ok(());
         }
         self.publish();
@@ -85,32 +129,24 @@ impl Site {
 
     /// A checkout that cannot be published, as when it is past a limit, is still fenced.
     fn publish(&mut self) {
+        self.credit_writers();
         // The trunk goes first, or a change that has just landed would look undone.
         let advanced = self.advance_trunk();
-        let published = advanced
-            .and_then(|advanced| Ok(self.offer(self.holder(), self.checkout.change_set.clone(), true)?.or(advanced)));
-        self.is_published = true;
-        self.compared_trunks = Some(self.trunks(&self.link.replica.view()));
-        self.unpublished_because = published.as_ref().err().map(|cause| format!("changes are not shared: {cause}"));
-        self.last_offer = published.ok().flatten();
-        self.last_change = self.last_offer.or(self.last_change);
-    }
-
-    fn trunks(&self, view: &Workspace) -> (Option<CommitId>, Option<CommitId>) {
-        [&view.trunk, &self.checkout.refs.trunk].map(|trunk| Some(trunk.as_ref()?.commit.clone())).into()
-    }
-
-    fn advance_trunk(&mut self) -> Result<Option<Ticket>, Failure> {
-        let view = self.link.replica.view();
-        let trunks = self.trunks(&view);
-        if self.compared_trunks.as_ref() == Some(&trunks) && self.unpublished_because.is_none() {
-            return Ok(None);
+        let (holder, mut set) = (self.holder(), self.checkout.change_set.clone());
+        let mut offered = self.offer(holder.clone(), set.clone(), true);
+        self.unpublished_because = offered.as_ref().err().map(|cause| format!("changes are not shared: {cause}"));
+        if let Err(cause) = offered.as_ref().map_err(ToString::to_string)
+            && set.changes.iter().any(is_minor)
+        {
+            set.changes.retain(|change| !is_minor(change));
+            offered = self.offer(holder, set, true);
+            if offered.is_ok() {
+                self.unpublished_because = Some(format!("additions to APIs are not shared: {cause}"));
+            }
         }
-        let from = trunks.0;
-        let Some(advance) = self.checkout.advance_from(from.as_ref()).map_err(Failure::new)? else { return Ok(None) };
-        let (branch, to, delta) = (advance.to.branch, advance.to.commit, view.surface.delta_to(&advance.surface));
-        let command = Command::AdvanceTrunk { branch, from, to, delta, landed: advance.landed };
-        self.link.report(&self.checkout.author, command).map(Some)
+        self.is_published = true;
+        self.last_offer = offered.ok().flatten();
+        self.last_change = self.last_offer.or(advanced).or(self.last_change);
     }
 
     fn offer(&self, holder: Holder, set: ChangeSet, checked_out: bool) -> Result<Option<Ticket>, Failure> {

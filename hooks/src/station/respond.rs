@@ -12,7 +12,7 @@ use datum_core::Command;
 use super::conversation::{Conversation, Handled};
 use super::guard::Guard;
 use super::link::{HOOK_WAIT, Link};
-use super::publish::Scan;
+use super::scanning::{Patience, Scan};
 use super::site::Overrides;
 use super::visit::Visit;
 use super::{Station, lock};
@@ -26,6 +26,7 @@ struct Response<'a> {
     run: &'a HookRun,
     event: &'a HookEvent,
     conversation: &'a mut Conversation,
+    patience: Patience,
     answer: Answer,
     /// A change to a contract, which teammates should have before the agent goes on.
     awaited: Option<(Arc<Link>, Ticket)>,
@@ -34,6 +35,7 @@ struct Response<'a> {
 impl Station {
     /// What the hook is to print.
     pub(super) fn respond(&self, run: &HookRun, payload: &[u8]) -> String {
+        let patience = Patience::Hook(Instant::now());
         let Some(event) = run.dialect.parse(payload) else { return String::new() };
         let payload_hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(payload);
         let conversation = self.conversation(&event.conversation);
@@ -49,8 +51,15 @@ impl Station {
         }
 
         let answer = Answer::default();
-        let response =
-            Response { station: self, run, event: &event, conversation: &mut conversation, answer, awaited: None };
+        let response = Response {
+            station: self,
+            run,
+            event: &event,
+            conversation: &mut conversation,
+            patience,
+            answer,
+            awaited: None,
+        };
         let (answer, awaited) = response.make();
         let objection = answer.objection.clone();
         conversation.handle(Handled { payload_hash, wiring: run.wiring.clone(), objection, at: Instant::now() });
@@ -59,7 +68,7 @@ impl Station {
         }
         drop(conversation);
         if let Some((link, ticket)) = awaited {
-            link.replica.wait_acknowledged(&ticket, HOOK_WAIT);
+            link.replica.wait_acknowledged(&ticket, patience.at_most(HOOK_WAIT));
         }
         run.dialect.print(&event.moment, &answer)
     }
@@ -95,7 +104,7 @@ impl Response<'_> {
         let Some(location) = Location::find(&self.event.cwd) else { return };
         if !lock(&self.station.clone_at(&location.common_dir)).left {
             // The visit meets the same failure, if there is one, and tells the user.
-            let _ = self.station.synced_link(&location, &self.overrides(), HOOK_WAIT);
+            let _ = self.station.synced_link(&location, &self.overrides(), self.patience, HOOK_WAIT);
         }
         self.visit(&location, Scan::IfMoved, |visit, answer| {
             answer.notes.extend(visit.greeting());
@@ -146,7 +155,7 @@ impl Response<'_> {
             return;
         }
         let moment = &self.event.moment;
-        let warnings = self.station.at_site(location, &self.overrides(), scan, |site| {
+        let warnings = self.station.at_site(location, &self.overrides(), scan, self.patience, |site| {
             let mut visit = Visit::new(site, self.conversation, self.event.subagent.as_deref().unwrap_or_default());
             // An outbox that cannot be written must not take the fence down with it.
             let joined = if matches!(moment, Moment::End) { Ok(()) } else { visit.join(self.run.dialect.agent()) };
@@ -169,13 +178,9 @@ impl Visit<'_> {
     fn record_write(&mut self, path: &str) -> Result<Option<Ticket>, Failure> {
         self.conversation.wrote(self.site.root(), path, &self.site.checkout.change_set.base);
         self.report(Command::RecordEdit { session: self.session.clone(), path: path.to_owned() })?;
-        self.site.checkout.list(path);
-        if !self.site.checkout.is_watched(path) {
-            return Ok(None);
-        }
-        let rescanned = self.site.rescan(path, &self.session);
+        let taken = self.site.take_write(path, &self.session);
         self.look_again();
-        rescanned.map(|()| self.site.last_change.take())
+        taken.map(|()| self.site.last_change.take_if(|_| self.site.checkout.is_watched(path)))
     }
 
     /// What keeps Datum from doing its whole job here.
@@ -186,6 +191,7 @@ impl Visit<'_> {
         let link = self.site.link.replica.link();
         let bus = link.problem.filter(|_| is_start || link.refused_with.is_some_and(|status| status != 429));
         let bus = bus.map(|problem| format!("{problem}. Sessions on this machine are still fenced"));
-        settings.chain(self.site.unpublished_because.clone()).chain(bus).collect()
+        // What a token that only reads cannot share is no news to its owner.
+        settings.chain(self.site.unshared().filter(|_| !link.is_read_only)).chain(bus).collect()
     }
 }

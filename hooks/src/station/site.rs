@@ -7,14 +7,15 @@ use std::time::{Duration, Instant};
 
 use datum_checkout::{Checkout, Location, parse_bus_url};
 use datum_client::Ticket;
-use datum_core::{Author, ChangeKey, CloneId, CommitId, Holder, SessionId, digest};
+use datum_core::{Author, ChangeKey, CloneId, Holder, SessionId, Workspace, digest};
 
 use super::claims::ClaimGlobs;
 use super::clones::CloneRecord;
 use super::link::Link;
-use super::publish::Scan;
+use super::scanning::{Patience, Scan, Scanning};
 use super::sight::Sight;
 use super::stored::Stored;
+use super::trunk::TrunkState;
 use super::{Station, lock};
 use crate::api::Failure;
 use crate::logins::Supplied;
@@ -41,8 +42,20 @@ pub(super) struct Site {
     pub overrides: Overrides,
     /// The session whose write last made each change in this checkout.
     pub makers: HashMap<ChangeKey, SessionId>,
-    /// The bus's trunk and this clone's when they were last compared.
-    pub compared_trunks: Option<(Option<CommitId>, Option<CommitId>)>,
+    /// The session that last wrote each file whose changes have not been worked out yet.
+    pub writers: HashMap<String, SessionId>,
+    pub trunk: TrunkState,
+    pub scanning: Option<Arc<Scanning>>,
+    /// The workspace as the scan began, so that a branch made since is not taken for a deleted one.
+    pub view_before_scan: Option<Arc<Workspace>>,
+    /// When the last scan to have ended began.
+    pub scanned_at: Option<Instant>,
+    /// Why it gave no reading.
+    pub scan_failure: Option<String>,
+    /// A scan that begins after this time is owed.
+    pub scan_wanted_at: Option<Instant>,
+    /// The checkout has moved on from this reading, or has not been read. Nothing is published meanwhile.
+    pub is_behind: bool,
     /// The bus has heard of the checkout as it was last read.
     pub is_published: bool,
     /// Why it has not, if that was tried.
@@ -57,23 +70,46 @@ pub(super) struct Site {
 }
 
 impl Station {
-    /// Runs `work` on a checkout once it has been read as far as `scan` asks, and published.
+    /// Runs `work` on a checkout once it has been read as far as `scan` asks and published, or `patience` ends.
     pub(super) fn at_site<T>(
         &self,
         location: &Location,
         overrides: &Overrides,
         scan: Scan,
+        patience: Patience,
         work: impl FnOnce(&mut Site) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
-        let slot = self.sites.get(&location.root, || None);
-        let mut slot = lock(&slot);
-        // A folder can be deleted and become a worktree of another clone.
-        let (site, scan) = match slot.take().filter(|site| site.checkout.location == *location) {
-            Some(site) => (slot.insert(site), scan),
-            None => (slot.insert(self.open_site(location, overrides)?), Scan::JustOpened),
-        };
-        self.refresh(site, overrides, scan)?;
-        work(site)
+        let (arrived, slot) = (Instant::now(), self.sites.get(&location.root, || None));
+        let mut is_waiting = true;
+        loop {
+            let mut locked = lock(&slot);
+            // A folder can be deleted and become a worktree of another clone.
+            let site = match locked.take().filter(|site| site.checkout.location == *location) {
+                Some(site) => locked.insert(site),
+                None => locked.insert(self.open_site(location, overrides)?),
+            };
+            site.take_scan();
+            let is_scanned = site.scanned_at >= Some(arrived);
+            site.is_behind = if is_scanned { site.scan_failure.is_some() } else { !site.checkout.looks_current() };
+            let is_due = !is_scanned && (scan == Scan::Everything || site.is_behind);
+            if is_due {
+                site.scan_wanted_at = site.scan_wanted_at.max(Some(arrived));
+                if site.scanning.is_none() {
+                    self.start_scan(site, !is_waiting)?;
+                }
+            }
+            if let Some(scanning) = site.scanning.clone().filter(|_| is_due && is_waiting) {
+                drop(locked);
+                is_waiting = scanning.wait(patience);
+                continue;
+            }
+            self.refresh(site, overrides)?;
+            let result = work(site);
+            if site.scan_wanted_at > site.scanned_at && site.scanning.is_none() {
+                self.start_scan(site, true)?;
+            }
+            return result;
+        }
     }
 
     /// Reads and publishes a checkout, and waits for its replica. The flag is whether that caught up in time.
@@ -81,18 +117,16 @@ impl Station {
         &self,
         location: &Location,
         overrides: &Overrides,
+        patience: Patience,
         limit: Duration,
     ) -> Result<(Arc<Link>, bool), Failure> {
-        let link = self.at_site(location, overrides, Scan::Everything, |site| Ok(site.link.clone()))?;
+        let link = self.at_site(location, overrides, Scan::Everything, patience, |site| Ok(site.link.clone()))?;
         // Outside the site's lock, or its hooks would wait for the network too.
-        let is_synced = link.replica.wait_synced(limit);
+        let is_synced = link.replica.wait_synced(patience.at_most(limit));
         // What the replica has learned, such as a lapsed holder or a new log, may call for publishing again.
-        self.at_site(
-            location,
-            overrides,
-            Scan::IfMoved,
-            |site| if site.was_refused() { Ok(()) } else { site.republish() },
-        )?;
+        self.at_site(location, overrides, Scan::IfMoved, patience, |site| {
+            if site.refusal().is_some() { Ok(()) } else { site.republish() }
+        })?;
         Ok((link, is_synced))
     }
 
@@ -105,7 +139,7 @@ impl Station {
     }
 
     fn open_site(&self, location: &Location, overrides: &Overrides) -> Result<Site, Failure> {
-        let checkout = Checkout::open(location.clone()).map_err(Failure::new)?;
+        let checkout = Checkout::unread(location.clone()).map_err(Failure::new)?;
         let clone = self.clone_at(&location.common_dir);
         let clone_id = {
             let mut record = lock(&clone);
@@ -118,7 +152,14 @@ impl Station {
             link: self.link_for(&checkout, overrides)?,
             overrides: overrides.clone(),
             makers: HashMap::new(),
-            compared_trunks: None,
+            writers: HashMap::new(),
+            trunk: TrunkState::default(),
+            scanning: None,
+            view_before_scan: None,
+            scanned_at: None,
+            scan_failure: None,
+            scan_wanted_at: None,
+            is_behind: true,
             is_published: false,
             unpublished_because: None,
             last_change: None,
@@ -171,13 +212,19 @@ impl Site {
         lock(&self.clone).left
     }
 
-    fn was_refused(&self) -> bool {
-        self.last_offer.is_some_and(|ticket| self.link.replica.refusal(&ticket).is_some())
+    fn refusal(&self) -> Option<String> {
+        self.link.replica.refusal(&self.last_offer?)
+    }
+
+    /// Why the bus lacks something of this checkout's.
+    pub fn unshared(&self) -> impl Iterator<Item = String> {
+        let refusal = self.refusal().map(|cause| format!("changes are not shared: {cause}"));
+        [self.scan_failure.clone(), self.unpublished_because.clone(), refusal, self.trunk.problem.clone()]
+            .into_iter()
+            .flatten()
     }
 
     pub fn problems(&self) -> Vec<String> {
-        let refusal = self.last_offer.and_then(|ticket| self.link.replica.refusal(&ticket));
-        let refusal = refusal.map(|cause| format!("changes are not shared: {cause}"));
-        self.checkout.problems().into_iter().chain(self.unpublished_because.clone()).chain(refusal).collect()
+        self.checkout.problems().into_iter().chain(self.unshared()).collect()
     }
 }

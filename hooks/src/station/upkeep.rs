@@ -1,11 +1,13 @@
 //! What the station does unasked: it renews tokens and leases, and forgets what is idle.
 
+use std::sync::Mutex;
 use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
 use datum_checkout::Location;
 
-use super::publish::Scan;
+use super::scanning::{Patience, Scan};
+use super::site::Site;
 use super::{Station, lock};
 
 const PERIOD: Duration = Duration::from_secs(30 * 60);
@@ -33,14 +35,16 @@ impl Station {
 
     /// The bus may have lost what it was told, to a lapse or to a restored backup.
     fn republish_all(&self) {
-        let place = |site: &super::Site| (site.checkout.location.clone(), site.overrides.clone());
-        let places: Vec<_> = self.sites.all().iter().filter_map(|slot| lock(slot).as_ref().map(place)).collect();
-        for (location, overrides) in places {
-            if Location::at(&location.root).as_ref() == Some(&location)
-                && let Err(failure) = self.at_site(&location, &overrides, Scan::IfMoved, |site| site.republish())
-            {
-                tracing::warn!("{}: {failure}", location.root.display());
-            }
+        self.sites.all().iter().for_each(|slot| self.republish_at(slot));
+    }
+
+    pub(super) fn republish_at(&self, slot: &Mutex<Option<Site>>) {
+        let place = lock(slot).as_ref().map(|site| (site.checkout.location.clone(), site.overrides.clone()));
+        if let Some((location, overrides)) = place
+            && Location::at(&location.root).as_ref() == Some(&location)
+            && let Err(failure) = self.at_site(&location, &overrides, Scan::IfMoved, Patience::Endless, Site::republish)
+        {
+            tracing::warn!("{}: {failure}", location.root.display());
         }
     }
 }

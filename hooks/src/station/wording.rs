@@ -1,7 +1,9 @@
 //! The sentences in which an agent reads of a change.
 
+use std::cmp::Reverse;
+
 use datum_contracts::{Verdict, describe_source};
-use datum_core::{ChangeState, Holder, Timestamp, TrackedChange};
+use datum_core::{Change, ChangeKind, ChangeState, ContractKind, Holder, Timestamp, TrackedChange};
 
 use super::fence::{Fault, Finding};
 use super::sight::Sight;
@@ -11,7 +13,18 @@ use crate::text::{self, capped, clean, quoted, shell_word};
 
 const MAX_CHANGES: usize = 5;
 const MAX_PLACES: usize = 8;
+const MAX_NEWCOMERS: usize = 5;
 const CHANGE_CHARS: usize = 400;
+
+/// A new type, member, function or route. There are many, and they matter only to a write that touches them.
+pub(super) fn is_minor(change: &Change) -> bool {
+    change.contract.kind == ContractKind::Api && matches!(change.kind, ChangeKind::Added { .. })
+}
+
+/// Whether it is to a route as a whole, such as `api.GET /carts/{id}`.
+fn is_route(change: &Change) -> bool {
+    change.contract.kind == ContractKind::Api && change.member.is_none() && change.contract.name.contains(" /")
+}
 
 /// Such as `db.users.email is now contact_email`.
 pub(super) fn clause(tracked: &TrackedChange) -> String {
@@ -57,6 +70,7 @@ impl Visit<'_> {
         places.dedup();
         let (one, many) = match fault {
             Fault::Competes => ("changes it in another way", "change it in another way"),
+            Fault::Uses(Verdict::Stale) if is_route(&tracked.change) => ("still calls it", "still call it"),
             Fault::Uses(Verdict::Stale) if tracked.change.successor().is_none() => ("still uses it", "still use it"),
             Fault::Uses(Verdict::Stale) => ("uses the old name", "use the old name"),
             Fault::Uses(Verdict::Unclear) => ("may mean it: check", "may mean it: check"),
@@ -66,19 +80,51 @@ impl Visit<'_> {
         let mut sentences = vec![headline(tracked, self.now)];
         let last = sight.end_of_chain(tracked);
         sentences.extend(last.map(|last| format!("Since then, {}.", clause(last))));
+        let latest = last.unwrap_or(tracked);
+        let newcomers = self.newcomers(latest);
+        let has_newcomers = !newcomers.is_empty();
+        if has_newcomers {
+            sentences.push(format!("The same change added {}.", listed(newcomers.into_iter(), MAX_NEWCOMERS, ", ")));
+        }
         sentences.push(format!("{} {verb}.", listed(places.into_iter(), MAX_PLACES, ", ")));
 
-        let latest = last.unwrap_or(tracked);
         let has_it = self.site.checkout.has(&latest.change);
         sentences.push(self.whereabouts(latest, has_it));
         if *outcome == Outcome::Deny {
-            sentences.push(self.way_on(latest, *fault, has_it));
-            let when = if has_it { "To keep the old name for now" } else { "If this cannot wait for that" };
+            sentences.push(self.way_on(latest, *fault, has_it, has_newcomers));
+            let when = match (has_it, latest.change.successor()) {
+                (false, _) => "If this cannot wait for that",
+                (true, Some(_)) => "To keep the old name for now",
+                (true, None) => "To keep using it for now",
+            };
             let is_read_only = self.site.link.replica.link().is_read_only;
             let command = if is_read_only { "datum leave".to_owned() } else { waive_command(group) };
             sentences.push(format!("{when}, run `{command}`."));
         }
         sentences.join(" ")
+    }
+
+    /// What came along with a drop: members of the same contract, or routes. The likeliest to matter are first.
+    fn newcomers(&self, dropped: &TrackedChange) -> Vec<String> {
+        let gone = &dropped.change;
+        if gone.kind != ChangeKind::Dropped {
+            return Vec::new();
+        }
+        let is_beside = |new: &Change| match (&gone.member, &new.member) {
+            (Some(_), Some(_)) => new.contract == gone.contract && new.scope == gone.scope,
+            _ => is_route(gone) && is_route(new),
+        };
+        let together = self.view.changes.values().filter(|other| other.state == dropped.state);
+        let added = together.map(|other| &other.change).filter(|it| matches!(it.kind, ChangeKind::Added { .. }));
+        let mut added: Vec<_> = added.filter(|new| is_beside(new)).collect();
+        let shared_start = |new: &Change| {
+            let pairs = new.subject().name.bytes().zip(gone.subject().name.bytes());
+            pairs.take_while(|(new, old)| new == old).count()
+        };
+        added.sort_by_key(|new| {
+            (new.sources.first() != gone.sources.first(), Reverse(shared_start(new)), &new.subject().name)
+        });
+        added.into_iter().map(|new| text::name(&new.subject().name)).collect()
     }
 
     fn whereabouts(&self, tracked: &TrackedChange, has_it: bool) -> String {
@@ -99,10 +145,11 @@ impl Visit<'_> {
     }
 
     /// How to reach passing tests in this checkout, which may not have the new name yet.
-    fn way_on(&self, tracked: &TrackedChange, fault: Fault, has_it: bool) -> String {
+    fn way_on(&self, tracked: &TrackedChange, fault: Fault, has_it: bool, has_newcomers: bool) -> String {
         let next = match (fault, tracked.change.successor()) {
             (Fault::Competes, _) => "make your change on top of it".to_owned(),
             (_, Some(name)) => format!("use {}", text::name(name)),
+            (_, None) if has_newcomers => "use what was added if it fits, or do without".to_owned(),
             (_, None) => "do without it".to_owned(),
         };
         if has_it {
@@ -123,6 +170,9 @@ fn waive_command(group: &[&Finding]) -> String {
     // A leading dash would read as an option.
     let word = |file: &&str| shell_word(&if file.starts_with('-') { format!("./{file}") } else { (*file).to_owned() });
     let files = files.iter().take(MAX_PLACES).map(word).collect::<Vec<_>>().join(" ");
-    let subject = shell_word(&text::name(&group[0].tracked.change.path()));
+    let tracked = &group[0].tracked;
+    // A name that cannot be shown as it is goes by its change's key.
+    let path = Some(tracked.change.path()).filter(|path| text::name(path) == *path && !path.contains('`'));
+    let subject = shell_word(&path.unwrap_or_else(|| tracked.id.key.to_string()));
     format!("datum waive {subject} {files} --why \"...\"")
 }

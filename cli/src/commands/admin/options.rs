@@ -29,7 +29,7 @@ pub fn current_workspace(app: &App) -> Result<WorkspaceId, CliError> {
         let hint = "run this in a checkout, or name one of those that `datum admin workspaces` lists";
         CliError::hinted("no workspace is named, and this folder is not in a git checkout", hint)
     })?;
-    Ok(Checkout::open(location).map_err(CliError::new)?.workspace)
+    Ok(Checkout::unread(location).map_err(CliError::new)?.workspace)
 }
 
 #[derive(clap::Args)]

@@ -1,0 +1,136 @@
+//! Reads a checkout again on a thread of its own, so that hooks can go on from the last reading.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use datum_checkout::{Advance, Checkout, GitError, STACK_BYTES};
+use datum_core::CommitId;
+
+use super::site::Site;
+use super::trunk::Trunks;
+use super::{Station, lock};
+use crate::api::Failure;
+
+/// How long a hook waits for a scan, counted from whichever began first.
+const HOOK_PATIENCE: Duration = Duration::from_millis(400);
+/// All of a hook's waits end by then, which leaves time to answer before it gives up on the station.
+const HOOK_TIME: Duration = Duration::from_millis(700);
+
+/// How much of a checkout is read again before it is used.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Scan {
+    /// Nothing, unless a few `stat` calls show that git, the settings or a change's file has moved.
+    IfMoved,
+    /// Its files, its branches and who works in it.
+    Everything,
+}
+
+/// Whether a caller can wait for a scan to end.
+#[derive(Clone, Copy)]
+pub(super) enum Patience {
+    Endless,
+    /// A hook that arrived at this time.
+    Hook(Instant),
+}
+
+impl Patience {
+    /// `limit`, or what is left of a hook's time.
+    pub fn at_most(self, limit: Duration) -> Duration {
+        match self {
+            Self::Endless => limit,
+            Self::Hook(arrived) => limit.min(HOOK_TIME.saturating_sub(arrived.elapsed())),
+        }
+    }
+}
+
+pub(super) struct Scanning {
+    pub began: Instant,
+    progress: Mutex<Progress>,
+    ended: Condvar,
+}
+
+#[derive(Default)]
+struct Progress {
+    has_ended: bool,
+    result: Option<Result<Scanned, Failure>>,
+    /// Somebody went on without it, so it must be published unasked.
+    is_unattended: bool,
+}
+
+pub(super) struct Scanned {
+    pub checkout: Checkout,
+    /// The bus's trunk, and what this clone's adds to it.
+    pub advance: Option<(Option<CommitId>, Option<Advance>)>,
+}
+
+impl Scanning {
+    /// Gives whether it has ended.
+    pub fn wait(&self, patience: Patience) -> bool {
+        let limit = match patience {
+            Patience::Endless => Duration::MAX,
+            Patience::Hook(arrived) => HOOK_PATIENCE.saturating_sub(arrived.min(self.began).elapsed()),
+        };
+        let waited = self.ended.wait_timeout_while(lock(&self.progress), limit, |progress| !progress.has_ended);
+        let (mut progress, _) = waited.unwrap_or_else(PoisonError::into_inner);
+        progress.is_unattended |= !progress.has_ended;
+        progress.has_ended
+    }
+
+    pub fn take(&self) -> Option<Result<Scanned, Failure>> {
+        lock(&self.progress).result.take()
+    }
+
+    /// Gives whether it is unattended.
+    fn end(&self, result: Result<Scanned, Failure>) -> bool {
+        let mut progress = lock(&self.progress);
+        (progress.has_ended, progress.result) = (true, Some(result));
+        self.ended.notify_all();
+        progress.is_unattended
+    }
+}
+
+impl Station {
+    pub(super) fn start_scan(&self, site: &mut Site, is_unattended: bool) -> Result<(), Failure> {
+        let progress = Mutex::new(Progress { is_unattended, ..Progress::default() });
+        let scanning = Arc::new(Scanning { began: Instant::now(), progress, ended: Condvar::new() });
+        let (station, checkout, own) = (self.this.clone(), site.checkout.clone(), scanning.clone());
+        let view = site.link.replica.view();
+        let branches = view.holders.keys().filter(|holder| site.owns(holder)).filter_map(|holder| holder.branch());
+        let branches: Vec<_> = branches.map(str::to_owned).collect();
+        let (held, compared) = (view.trunk.as_ref().map(|trunk| trunk.commit.clone()), site.trunk.compared.clone());
+        let work = move || {
+            let root = checkout.location.root.clone();
+            let result = catch_unwind(AssertUnwindSafe(|| scan(checkout, held, compared, &branches)));
+            let result = result.map_or(Err(Failure::new("reading the checkout failed")), |it| it.map_err(Failure::new));
+            if own.end(result)
+                && let Some(station) = station.upgrade()
+            {
+                station.republish_at(&station.sites.get(&root, || None));
+            }
+        };
+        thread::Builder::new().stack_size(STACK_BYTES).spawn(work).map_err(Failure::new)?;
+        (site.scanning, site.view_before_scan) = (Some(scanning), Some(view));
+        Ok(())
+    }
+}
+
+/// Also does the slow part of publishing: the trunk, and the `branches` that hold changes.
+fn scan(
+    mut checkout: Checkout,
+    held: Option<CommitId>,
+    compared: Option<Trunks>,
+    branches: &[String],
+) -> Result<Scanned, GitError> {
+    if checkout.is_read() { checkout.reload() } else { checkout.refresh() }?;
+    for name in branches {
+        if let Some(branch) = checkout.refs.branches.get(name).filter(|branch| !branch.is_checked_out).cloned() {
+            // Publishing meets the same failure, if there is one, and reports it.
+            let _ = checkout.changes_at(&branch.commit);
+        }
+    }
+    let is_compared = compared == Some((held.clone(), checkout.refs.trunk.as_ref().map(|trunk| trunk.commit.clone())));
+    let advance = (!is_compared).then(|| checkout.advance_from(held.as_ref()).ok()).flatten();
+    Ok(Scanned { advance: advance.map(|advance| (held, advance)), checkout })
+}
