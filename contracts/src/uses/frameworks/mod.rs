@@ -38,6 +38,8 @@ pub(super) const COLUMN_TAGS: &str = "db gorm bun xorm pg sql sqlx column";
 pub(super) const DATABASE_HOMES: &str = "db database sql sqlc dbsqlc ent orm store prisma schema";
 /// Folders whose keys are the names of messages for people.
 pub(super) const TRANSLATION_HOMES: &str = "lang langs locale locales i18n translations";
+/// Files whose keys are those of a request or a response.
+pub(super) const WIRE_HOMES: &str = "request requests resource resources serializer serializers dto dtos";
 /// Folders and files that hold the classes of an ORM.
 pub(super) const MODEL_HOMES: &str = "model models entity entities schema db database domain orm store";
 /// Packages that hand back what they are given.
@@ -131,7 +133,7 @@ pub(super) const ROW_HOLDERS: &str = "rows data dataValues current value results
 /// Options of a call whose value names columns.
 pub(super) const COLUMN_OPTIONS: &str = "where data select include omit orderBy cursor create update connect \
     connectOrCreate createMany updateMany upsert deleteMany disconnect set some every none is isNot AND OR NOT having \
-    with columns defaults relations order attributes _count _sum _avg _min _max";
+    with columns defaults relations order attributes _count _sum _avg _min _max conditions";
 /// Those whose value has options of its own.
 pub(super) const NESTED_CALLS: &str = "create update upsert connectOrCreate createMany updateMany";
 /// Those whose value may be a function of the table.
@@ -154,6 +156,9 @@ pub(super) const FIELD_SETTINGS: &str = "fields exclude ordering unique_together
     labels help_texts extra_kwargs get_latest_by lookup_field slug_field constraints indexes __table_args__ \
     column_list column_searchable_list column_filters fillable guarded hidden visible casts dates sortable searchable";
 pub(super) const MODEL_SETTINGS: &str = "model queryset $model object_class model_class serializer_class form_class";
+/// How the names of classes end that are about the model which the rest names, and what they call that model.
+pub(super) const COMPANIONS: &str = "admin inline decorator policy presenter factory observer";
+pub(super) const SUBJECT_NAMES: &str = "obj object instance record resource queryset get_object get_queryset";
 pub(super) const CONSTRUCTORS: &str = "constructor __construct";
 /// Calls in a class's body that give it members.
 pub(super) const ATTRIBUTE_MAKERS: &str = "attr_accessor attr_reader attribute delegate store_accessor";
@@ -167,7 +172,7 @@ pub(super) const EXPRESSIONS: &str = "F Count Sum Avg Min Max Lower Upper Length
     TruncMonth SearchVector";
 /// Methods that show what they are called on to be a query.
 pub(super) const QUERY_METHODS: &str = "where filter exclude order order_by find_by pluck orderBy whereIn whereNull \
-    whereNotNull orWhere groupBy filter_by update update_all findBy";
+    whereNotNull orWhere groupBy filter_by update update_all findBy exists? find_by! create! find_or_create_by";
 /// Methods whose named arguments give a query new columns.
 pub(super) const ALIAS_MAKERS: &str = "annotate alias aggregate values";
 /// Functions that fill a string in, or mark it as SQL.

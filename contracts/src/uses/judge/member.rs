@@ -4,11 +4,12 @@ use datum_core::ChangeKind;
 
 use super::clues::{Bar, NEVER};
 use super::{Judge, Layer};
-use crate::names::{fold, unqualified};
-use crate::text::{extension, listed};
+use crate::names::{fold, unqualified, words};
+use crate::syntax::Language;
+use crate::text::{extension, file_name, listed};
 use crate::uses::frameworks::{
     COLUMN_OPTIONS, COLUMN_TAGS, LIST_MEMBERS, Method, PLAIN_OPTIONS, RESULT_MEMBERS, ROUTE_HOOKS, TRANSLATION_HOMES,
-    is_built_in,
+    WIRE_HOMES, is_built_in,
 };
 use crate::uses::nouns::{Certainty, Origin};
 use crate::uses::resolve::{Owner, Rows, Stance};
@@ -45,6 +46,9 @@ impl Judge<'_> {
             }
             Refers::Yes if self.is_left_on_plain_type(member) => {
                 self.conclude(Refers::Perhaps, "but the type keeps this member, and nothing maps it to the column")
+            }
+            Refers::Yes if self.is_behind_an_api() => {
+                self.conclude(Refers::Perhaps, "but this code sees the table through an API, which may keep the name")
             }
             Refers::Yes if member.is_guess => {
                 self.conclude(Refers::Perhaps, "but the code around it could not be read in full")
@@ -143,11 +147,17 @@ impl Judge<'_> {
             _ if self.is_adapter(member) => self.conclude(Refers::No, "its value comes from the new name"),
             (_, Certainty::Doubted) => Refers::Perhaps,
             (refers, certainty) => {
-                let given = if certainty == Certainty::Hinted { 2 } else { 1 };
+                let given = if certainty == Certainty::Hinted { 2 + i32::from(self.is_fixture(member)) } else { 1 };
                 // Beside an ORM's model, a second type with its members is a layer that may keep the name on purpose.
                 let is_layer = certainty == Certainty::Alike && self.entity().is_some_and(|entity| entity.has_model);
-                self.by_clues(given, &member.siblings, Bar { note: 0, denial: if is_layer { NEVER } else { 3 } })
-                    .min(refers)
+                let is_argument =
+                    member.trails.iter().any(|trail| matches!(trail[..], [Link::Call { .. }, Link::Argument { .. }]));
+                let denial = match (is_layer, is_argument) {
+                    (false, _) => 3,
+                    (true, true) => 5,
+                    (true, false) => NEVER,
+                };
+                self.by_clues(given, &member.siblings, Bar { note: 0, denial }).min(refers)
             }
         }
     }
@@ -159,6 +169,12 @@ impl Judge<'_> {
             Access::Read if member.is_guess || self.is_accessor => Bar { note: 2, denial: 3 },
             Access::Read => Bar { note: 0, denial: 3 },
             Access::Key if self.is_in_query(&member.trails) => Bar { note: 0, denial: 2 },
+            Access::Key
+                if words(file_name(self.spot.path)).iter().any(|word| listed(WIRE_HOMES, word))
+                    && !self.resolver.is_api() =>
+            {
+                Bar { note: 2, denial: NEVER }
+            }
             Access::Key => Bar { note: 1, denial: if self.is_telling() { 3 } else { 4 } },
             Access::Bare if member.trails.is_empty() => Bar { note: 3, denial: 4 },
             Access::Bare => Bar { note: 2, denial: 4 },
@@ -177,6 +193,25 @@ impl Judge<'_> {
             && !is_mapped
             && !self.change.sources.contains(&shape.path)
             && (is_model_elsewhere || self.change.successor().is_some())
+    }
+
+    /// Tests name their rows for the part that they play: `archived_story`.
+    fn is_fixture(&self, member: &Member) -> bool {
+        let is_test = || words(self.spot.path).iter().any(|word| listed("test tests spec", word));
+        let noun = self.resolution.receiver.as_ref().and_then(|receiver| words(receiver).pop());
+        member.access == Access::Read
+            && noun.and_then(|noun| self.resolver.nouns.noun(&noun)).is_some_and(|it| self.is_changed(it))
+            && is_test()
+    }
+
+    /// A front end in another language than the ORM's sees a table only through an API, which may keep the name.
+    fn is_behind_an_api(&self) -> bool {
+        let is_script = Language::of(self.spot.path).is_some_and(|it| it.name == "typescript")
+            || listed("vue svelte", extension(self.spot.path));
+        is_script
+            && self.is_from(Origin::Database)
+            && !self.is_in_declaring_language()
+            && self.change.successor().is_none()
     }
 
     fn is_namesake_of(&self, rows: &Rows) -> bool {

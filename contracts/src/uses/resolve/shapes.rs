@@ -24,6 +24,10 @@ impl Resolver<'_> {
             None if is_protobuf(shape) => None,
             None => match self.nouns.changed().find(|entity| resembles(shape, entity)) {
                 Some(entity) => Some((entity, Certainty::Alike)),
+                // A model whose table has another name may still be the changed one.
+                None if shape.is_model && self.nouns.changed().any(|it| !it.has_model) && !self.is_api() => {
+                    return Owner::Unknown;
+                }
                 None => return Owner::Other,
             },
         };

@@ -39,6 +39,9 @@ impl<'t> Tracer<'t> {
                 _ => result,
             });
         }
+        if let Some(subject) = self.subject_named(name).filter(|_| receiver.is_some() && first.is_none()) {
+            return Some(subject);
+        }
         let target = self.target(call);
         if target
             .shape

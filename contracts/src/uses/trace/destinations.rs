@@ -5,9 +5,7 @@ use super::{MOST_DEPTH, Traced, Tracer, enclosing};
 use crate::api::routes::REQUEST;
 use crate::syntax::{Form, Node, Role};
 use crate::text::listed;
-use crate::uses::frameworks::{
-    CONDITIONS, EXPRESSIONS, IDENTITIES, MAPPERS, MODEL_OPTIONS, MODEL_SETTINGS, SERIALISERS,
-};
+use crate::uses::frameworks::{CONDITIONS, EXPRESSIONS, IDENTITIES, MAPPERS, MODEL_OPTIONS, SERIALISERS};
 use crate::uses::site::{BY_NAME, Link, Operand, Trail};
 
 const MOST_FLOWS: usize = 8;
@@ -99,33 +97,6 @@ impl<'t> Tracer<'t> {
             () => vec![Link::Name(target.word().to_owned())],
         };
         Some([own].into_iter().chain(self.flows_as(target, is_text)).collect())
-    }
-
-    /// The model that a class is about: the one that it names, as a form or a view does, or else itself.
-    pub(super) fn subject_of(&self, class: Node<'t>) -> Traced<'t> {
-        let named = |class: Node<'t>| {
-            let body = class.child(Role::Body)?;
-            let setting =
-                MODEL_SETTINGS.split(' ').find_map(|setting| self.own_entry(body, setting)?.child(Role::Value));
-            let registered =
-                || class.decorators().into_iter().find(|it| it.called() == Some("register"))?.arguments().next();
-            setting.or_else(registered)
-        };
-        let outer = enclosing(class, Form::Class).filter(|_| class.name() == Some("Meta"));
-        let meta = || named(self.own_entry(class.child(Role::Body)?, "Meta")?);
-        match named(class).or_else(meta).or_else(|| named(outer?)) {
-            Some(model) if model.is(Form::Text) => self.of_type(model),
-            Some(model) => {
-                let named = self.value(model);
-                // A view may name only its form or its serialiser.
-                let helper = named
-                    .shape
-                    .and_then(Node::parent)
-                    .filter(|it| it.name().is_some_and(|name| name.ends_with("Form") || name.ends_with("Serializer")));
-                helper.map_or(named, |helper| self.deeper(|| Some(self.subject_of(helper))))
-            }
-            None => self.declared_type(outer.unwrap_or(class)),
-        }
     }
 
     /// Where a variable is passed on to.
@@ -220,6 +191,13 @@ impl<'t> Tracer<'t> {
 
     fn return_destinations(&self, exit: Node<'t>, is_text: bool) -> Option<Vec<Trail>> {
         let function = exit.ancestry().take(MOST_DEPTH).find(|node| node.is(Form::Function))?;
+        // The attributes that a Laravel factory gives its model.
+        if let Some(model) = enclosing(function, Form::Class)
+            .filter(|_| function.name() == Some("definition"))
+            .and_then(|it| self.companion_of(it))
+        {
+            return Some(vec![model.then(Link::Setting("fields".to_owned())).trail]);
+        }
         if let Some(declared) = self.annotated(function) {
             return Some(self.typed_literal(declared));
         }

@@ -2,6 +2,7 @@
 
 mod bindings;
 mod calls;
+mod companions;
 mod declarations;
 mod destinations;
 mod members;

@@ -67,6 +67,9 @@ impl<'t> Tracer<'t> {
         }
         let word = &string.file().text[hit.clone()];
         if text.trim_end_matches('?') == word {
+            if self.is_own_field(string, word) {
+                return Some(Site::Inert("the class declares a field of this name itself"));
+            }
             let keyed = self.keyed_type(string).map(|owner| Site::Member(self.member_of(&owner, word)));
             return keyed.or_else(|| self.symbol_call(string, word)).or_else(|| self.name_site(string, word));
         }

@@ -66,6 +66,11 @@ impl<'t> Tracer<'t> {
     }
 
     fn member(&self, node: Node<'t>) -> Option<Traced<'t>> {
+        let is_on_self =
+            node.child(Role::Object).is_some_and(|it| it.is(Form::This) || listed(node.language().selves, it.text()));
+        if let Some(subject) = self.subject_named(node.child(Role::Name)?).filter(|_| is_on_self) {
+            return Some(subject);
+        }
         let (object, name) = (self.object(node), node.name()?);
         if node.language().has_bare_calls && Method::named(name).is_some() && self.entry(&object, name).is_none() {
             return Some(object.then(Link::Call { method: name.to_owned(), first: None }));
@@ -106,7 +111,14 @@ impl<'t> Tracer<'t> {
         {
             return this;
         }
-        match self.find(name) {
+        let found = self.find(name);
+        let is_untraced = || {
+            found.as_ref().is_none_or(|found| matches!(found, Found::Declared(it) if self.received(*it).trail.iter().all(|link| matches!(link, Link::Name(_) | Link::Call { .. }))))
+        };
+        if let Some(subject) = self.subject_named(name).filter(|_| is_untraced()) {
+            return subject;
+        }
+        match found {
             Some(found) => {
                 let is_imported =
                     !matches!(found, Found::Declared(declared) if std::ptr::eq(declared.file(), name.file()));
