@@ -165,7 +165,10 @@ impl<'a> Index<'a> {
             }
             for name in &shape.bases {
                 let has_room = ancestors.len() < MOST_ANCESTORS && self.inherited.get() < MOST_INHERITED;
-                match self.find(file, shape, name).filter(|_| has_room) {
+                // `type Cart = z.infer<typeof Cart>`, where the value is not understood.
+                let is_itself =
+                    |base: &Group| matches!(base.declarations[..], [(_, only)] if std::ptr::eq(only, shape));
+                match self.find(file, shape, name).filter(|base| has_room && !is_itself(base)) {
                     Some(base) if ancestors.iter().any(|seen| std::ptr::eq(*seen, base)) => {}
                     Some(base) => {
                         ancestors.push(base);

@@ -77,6 +77,7 @@ pub(super) fn read(root: Node) -> Vec<Content> {
             django::models::describe(&module, node, &mut table, &mut class);
         }
         table.properties = properties(node, &table);
+        table.unread.extend(conditional_attributes(node));
         tables.push(Table { class: Some(Box::new(class)), ..table });
     }
     if is_sqlalchemy {
@@ -106,6 +107,12 @@ fn properties(class: Node, table: &Table) -> Vec<String> {
         .filter(|name| !fields.contains(name))
         .map(Into::into)
         .collect()
+}
+
+/// Those under an `if` or a `try`, which may be fields.
+fn conditional_attributes(class: Node) -> impl Iterator<Item = String> {
+    let branches = members(class).filter(|member| listed("if_statement try_statement", member.kind()));
+    branches.flat_map(Node::descendants).filter(|it| it.is(Form::Assign)).filter_map(Node::name).map(Into::into)
 }
 
 pub(super) fn members(class: Node) -> impl Iterator<Item = Node> {

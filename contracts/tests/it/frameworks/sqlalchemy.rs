@@ -146,3 +146,18 @@ fn revisions_run_upwards_after_the_one_they_name() {
     let found = changes(&[FIRST], &[(NEXT, &revision("op.drop_column('people', 'email')"))]);
     assert_eq!(found[0].reason.as_deref(), Some("Tidy up"));
 }
+
+#[test]
+fn a_revision_for_several_databases_runs_each_upgrade() {
+    let revision = "revision = 'abcd'
+def upgrade(engine_name=''):
+    globals().get(f'upgrade_{engine_name}', lambda: None)()
+def upgrade_():
+    op.create_table('carts', sa.Column('id', sa.Integer()))
+def downgrade_():
+    op.drop_table('carts')
+def upgrade_geo():
+    op.create_table('places', sa.Column('id', sa.Integer()))
+";
+    assert_eq!(super::tables(&[("migrations/versions/abcd_start.py", revision)]), ["carts", "places"]);
+}

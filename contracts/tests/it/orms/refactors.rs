@@ -108,3 +108,10 @@ fn a_migration_that_is_taken_back_is_the_source_of_the_loss() {
     assert_eq!(changes[0].to_string(), "db.posts.mood was dropped");
     assert_eq!(changes[0].sources, ["migrations/2.sql"]);
 }
+
+#[test]
+fn a_field_may_move_under_a_condition() {
+    let model = "import sqlalchemy\nclass Cart(Base):\n    __tablename__ = 'carts'\n    note = Column(Text)\n";
+    let guarded = model.replace("note =", "if TYPE_CHECKING:\n        note =");
+    assert_eq!(losses(&[("app/models.py", model)], &[("app/models.py", &guarded)]), NOTHING);
+}

@@ -221,3 +221,10 @@ fn a_minified_script_gives_nothing() {
     );
     assert!(crate::support::snapshot(&[("static/main.js", &script)]).surface().contracts.is_empty());
 }
+
+#[test]
+fn a_schema_may_move_behind_a_refinement() {
+    let text = "export const Cart = z.object({ id: z.number() });\nexport type Cart = z.infer<typeof Cart>;\n";
+    let refined = "const Plain = z.object({ id: z.number() });\nexport const Cart = Plain.refine(check);";
+    assert_eq!(after("schema.ts", text, "export const Cart = z.object({ id: z.number() });", refined), super::NOTHING);
+}

@@ -9,6 +9,8 @@ use crate::schema::{Action, Revision, Statement, Table};
 use crate::syntax::{Form, Node};
 use crate::text::sentence;
 
+const MOST_DATABASES: usize = 4;
+
 pub(in crate::formats::frameworks) fn fits(_path: &str, text: &str) -> bool {
     text.contains("def upgrade") && (text.contains("revision") || text.contains("alembic"))
 }
@@ -22,7 +24,13 @@ pub(in crate::formats::frameworks) fn read(root: Node) -> Vec<Content> {
     let message = root.first().and_then(Node::string).and_then(|text| text.trim().lines().next());
     let message = message.filter(|line| *line != "empty message" && !line.starts_with("Revision ID")).map(sentence);
     let explained = |statement: Statement| Statement { reason: statement.reason.or(message.clone()), ..statement };
-    let steps = walk.run(upgrade, |walk, call| operation(walk, call).map(Outcome::from)).into_iter().map(explained);
+    // The template for several databases looks `upgrade_NAME` up among the globals.
+    let is_dispatched =
+        |item: &Node| item.is(Form::Function) && item.name().is_some_and(|it| it.starts_with("upgrade_"));
+    let dispatched =
+        upgrade.text().contains("globals()").then(|| root.items()).into_iter().flatten().filter(is_dispatched);
+    let run = |function| Walk::over([root]).run(function, |walk, call| operation(walk, call).map(Outcome::from));
+    let steps = std::iter::once(upgrade).chain(dispatched.take(MOST_DATABASES)).flat_map(run).map(explained);
     vec![Content::Script(std::iter::once(revision.into()).chain(steps).collect())]
 }
 
