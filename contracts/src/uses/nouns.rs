@@ -254,6 +254,23 @@ impl Nouns {
         self.entities.iter().filter(|entity| entity.is_changed)
     }
 
+    /// The message that a generated type was made from. Packages share names, so the paths must agree too.
+    pub fn generated_from(&self, name: &str, path: &str) -> Option<&Entity> {
+        let parts: Vec<_> =
+            path.split(['/', '.']).map(|part| part.trim_end_matches("_pb2").trim_end_matches("_pb")).collect();
+        let is_named = |entity: &&Entity| {
+            let table = entity.table.replace('.', "_");
+            entity.origin == Origin::Protobuf
+                && table.strip_suffix(name).is_some_and(|rest| rest.is_empty() || rest.ends_with('_'))
+        };
+        let agreement = |entity: &&Entity| {
+            let (shared, own): (Vec<_>, Vec<_>) =
+                entity.source.split(['/', '.']).partition(|part| parts.contains(part));
+            (shared.len(), std::cmp::Reverse((own.len(), entity.table.len())))
+        };
+        self.entities.iter().filter(is_named).max_by_key(agreement)
+    }
+
     pub fn exported(&self, path: &str, name: &str) -> Option<&Entity> {
         self.exported.get(&(path.to_owned(), name.to_owned())).map(|&at| &self.entities[at])
     }

@@ -73,6 +73,8 @@ pub(super) struct Shape {
     pub is_concrete: bool,
     /// It extends, or is marked as, a model of some ORM.
     pub is_model: bool,
+    /// The table that an annotation maps it to.
+    pub table: Option<String>,
 }
 
 /// A call's first argument, where it could name a table.

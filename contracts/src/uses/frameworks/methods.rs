@@ -71,7 +71,7 @@ const METHODS: &[Method] = {
         method(
             "find findOne findAll findBy findOneBy findOneOrFail findOneByOrFail findAndCount countBy existsBy exists \
              insert upsert delete destroy save new fill fromPartial fromJSON get_by get_object_or_404 \
-             get_list_or_404 exclude",
+             get_list_or_404 exclude model",
             TableOfClient,
             None,
             All,
@@ -131,7 +131,7 @@ const METHODS: &[Method] = {
         method("patch doUpdateSet onConflictDoUpdate onDuplicateKeyUpdate push unshift", Nothing, None, First),
         method(
             "limit offset take skip range single maybeSingle execute executeTakeFirst executeTakeFirstOrThrow \
-             selectAll returningAll getOne getOneOrFail getMany query findById withGraphFetched transacting model \
+             selectAll returningAll getOne getOneOrFail getMany query findById withGraphFetched transacting newSelect newUpdate newDelete withContext \
              forUpdate clone modify unscoped reload toJSON all findLast sort toSorted reverse annotate aggregate \
              concat at pop shift catch finally $dynamic throwOnError returns last one one_or_none scalar scalars \
              options select_for_update using none iterator paginate page findOrFail firstOrFail fresh refresh factory \

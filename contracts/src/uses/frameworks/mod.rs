@@ -24,7 +24,10 @@ pub(super) const WORKSPACE_RANGES: &str = "* workspace file link path";
 /// Packages whose exports lead to this repository's own tables.
 pub(super) const DATA_PACKAGES: &str = "@prisma/client .prisma/client knex kysely drizzle-orm sequelize \
     sequelize-typescript typeorm @nestjs/typeorm @mikro-orm/core objection pg pg-promise postgres mysql mysql2 \
-    better-sqlite3 slonik django sqlalchemy sqlmodel flask_sqlalchemy diesel sea_orm gorm.io Illuminate";
+    better-sqlite3 slonik django sqlalchemy sqlmodel flask_sqlalchemy diesel sea_orm gorm.io Illuminate jooq peewee \
+    Dapper";
+/// The same, by one part of a Go import path.
+pub(super) const DATA_IMPORTS: &str = "squirrel bun sqlx goqu gorm pgx xorm sql";
 /// Parts of a module's path under which each column of a table is a name.
 pub(super) const COLUMN_MODULES: &str = "dsl schema";
 /// Words in the path of code that is generated from a specification.
@@ -200,9 +203,9 @@ pub(super) const GATHERERS: &str = "all $transaction";
 /// Methods whose literal gives the keys of the rows.
 pub(super) const PROJECTIONS: &str = "select returning";
 /// Functions that return their first argument.
-pub(super) const IDENTITIES: &str = "all resolve freeze structuredClone useState useRef ref reactive shallowRef toRef \
-    toRaw unref cloneDeep useCallback list sorted reversed dict next iter enumerate tuple Some Ok make new append \
-    derived writable";
+const IDENTITIES: &str = "all resolve freeze structuredClone useState useRef ref reactive shallowRef toRef toRaw \
+    unref cloneDeep useCallback list sorted reversed dict next iter enumerate tuple Some Ok make new append derived \
+    writable cache unstable_cache memoize createSelectSchema createInsertSchema";
 /// Functions whose result has the shape of a validator or of outside text, rather than of a table.
 pub(super) const PARSERS: &str = "parse parseAsync safeParse safeParseAsync validate validateSync validateAsync \
     decode";
@@ -226,6 +229,11 @@ pub(super) const WRAPPING_CLIENTS: &str = "supabase";
 pub(super) const RESULT_MEMBERS: &str = "status statusText error errors count total ok success message code headers";
 /// What lists and pages of rows have.
 pub(super) const LIST_MEMBERS: &str = "length data rows";
+
+/// Case counts here: Go's `new` is one, and its `New` is not.
+pub(super) fn is_identity(function: &str) -> bool {
+    IDENTITIES.split_ascii_whitespace().any(|known| known == function)
+}
 
 pub(super) fn is_built_in(receiver: &str, member: &str) -> bool {
     BUILT_IN_MEMBERS.iter().any(|(names, has)| listed(names, receiver) && listed(has, member))

@@ -2,7 +2,7 @@
 
 use super::Judge;
 use crate::names::{fold, is_distinctive, is_everyday, other_numbers, unqualified, words};
-use crate::text::{file_name, folder, listed};
+use crate::text::{file_name, folder, identifiers, listed};
 use crate::uses::frameworks::QUERY_METHODS;
 use crate::uses::nouns::{Entity, Origin};
 use crate::uses::site::{Link, Trail};
@@ -72,7 +72,12 @@ impl Judge<'_> {
             Link::Hop(_) => true,
             _ => false,
         };
-        !self.resolver.is_api() && trails.iter().filter_map(|trail| trail.last()).any(takes_columns)
+        let is_variable =
+            |link: &Link| matches!(link, Link::Key(key) if key == "variables") && self.is_from(Origin::GraphQl);
+        trails
+            .iter()
+            .filter_map(|trail| trail.last())
+            .any(|link| is_variable(link) || takes_columns(link) && !self.resolver.is_api())
     }
 
     /// Whether the name alone points at the changed contract.
@@ -107,11 +112,18 @@ impl Judge<'_> {
     }
 
     fn spelling_clue(&self) -> Option<(i32, String)> {
-        let prefers_camel_case = self.spot.file.is_some_and(|file| listed("typescript go java c#", file.language.name));
-        let (subject, word) = (self.change.subject(), self.spot.word());
-        let is_stored = word.contains('_') && word == subject.name && subject.aliases.iter().any(|alias| alias != word);
-        (prefers_camel_case && is_stored)
-            .then(|| (1, "it is spelled as the column is, and not as code would".to_owned()))
+        let (subject, word, language) = (self.change.subject(), self.spot.word(), self.spot.file?.language.name);
+        let is_mapped = subject.aliases.iter().any(|alias| alias != word);
+        let is_unmapped = self.is_from(Origin::Database) && subject.aliases.is_empty() && language == "typescript";
+        if word == subject.name {
+            let is_stored = word.contains('_') && is_mapped && listed("typescript go java c#", language);
+            return is_stored.then(|| (1, "it is spelled as the column is, and not as code would".to_owned()));
+        }
+        // Where a file keeps to the database's case convention, a name in another is its own.
+        let has_stored = || {
+            self.entity().is_some_and(|entity| identifiers(self.spot.text).any(|it| it.contains('_') && entity.has(it)))
+        };
+        (is_unmapped && has_stored()).then(|| (-2, "this file spells the table's columns another way".to_owned()))
     }
 
     /// `item` for a `ListItem`, or `label` for a `LabelOut`.

@@ -13,7 +13,7 @@ use crate::uses::frameworks::{
 };
 use crate::uses::nouns::{Certainty, Origin};
 use crate::uses::resolve::{Owner, Rows, Stance};
-use crate::uses::site::{Access, Link, Member, Shape};
+use crate::uses::site::{Access, Link, Member, Shape, Trail};
 use crate::uses::spot::Refers;
 
 impl Judge<'_> {
@@ -29,6 +29,7 @@ impl Judge<'_> {
         self.evidence.extend_from_slice(&found.steps);
         let refers = self.by_owner(member);
         let goes_to_successor = member.assigned_to.as_ref().is_some_and(|name| self.is_successor(name));
+        let has_properties = self.spot.file.is_none_or(|file| !listed("rust go java", file.language.name));
         let is_specified = self.is_from(Origin::GraphQl) || self.is_from(Origin::OpenApi);
         match self.spelled(refers, Layer::Code) {
             Refers::No => Refers::No,
@@ -38,7 +39,7 @@ impl Judge<'_> {
             Refers::Yes if goes_to_successor && is_specified && plain_type(member).is_some() => {
                 self.conclude(Refers::No, "but the server's own type keeps it, and serves it under the new name")
             }
-            Refers::Yes if self.change.stays_as_property && member.access != Access::Key => {
+            Refers::Yes if self.change.stays_as_property && member.access != Access::Key && has_properties => {
                 self.conclude(Refers::Perhaps, "but the model still offers it as a property")
             }
             Refers::Yes if member.is_computed => {
@@ -148,15 +149,8 @@ impl Judge<'_> {
             (_, Certainty::Doubted) => Refers::Perhaps,
             (refers, certainty) => {
                 let given = if certainty == Certainty::Hinted { 2 + i32::from(self.is_fixture(member)) } else { 1 };
-                // Beside an ORM's model, a second type with its members is a layer that may keep the name on purpose.
-                let is_layer = certainty == Certainty::Alike && self.entity().is_some_and(|entity| entity.has_model);
-                let is_argument =
-                    member.trails.iter().any(|trail| matches!(trail[..], [Link::Call { .. }, Link::Argument { .. }]));
-                let denial = match (is_layer, is_argument) {
-                    (false, _) => 3,
-                    (true, true) => 5,
-                    (true, false) => NEVER,
-                };
+                let is_second = certainty == Certainty::Alike && self.entity().is_some_and(|entity| entity.has_model);
+                let denial = if is_second { bar_beside_a_model(member) } else { 3 };
                 self.by_clues(given, &member.siblings, Bar { note: 0, denial }).min(refers)
             }
         }
@@ -238,4 +232,15 @@ fn plain_type(member: &Member) -> Option<&Shape> {
         .flatten()
         .filter_map(|link| if let Link::Shape(shape) = link { Some(&**shape) } else { None });
     shapes.next_back().filter(|shape| shape.is_concrete && !shape.is_model && !shape.is_generated)
+}
+
+/// Beside an ORM's model, a second type with its members is a layer that may keep the name on purpose.
+fn bar_beside_a_model(member: &Member) -> i32 {
+    let bar = |trail: &Trail| match trail.iter().rfind(|link| !matches!(link, Link::Name(_))) {
+        // A type without a name only describes what it is given.
+        Some(Link::Shape(shape)) if shape.name.is_empty() => 4,
+        Some(Link::Argument { .. }) if trail.len() == 2 => 5,
+        _ => NEVER,
+    };
+    member.trails.iter().map(bar).min().unwrap_or(NEVER)
 }

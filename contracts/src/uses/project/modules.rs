@@ -56,15 +56,16 @@ impl<'t> Library<'t> {
 
     /// A folder, named from the root of the nearest manifest.
     fn package(&self, from: &File, manifest: &str, name: &str) -> Option<Vec<&'t str>> {
-        let mut roots = std::iter::successors(Some(folder(from.path)), |&at| (at != ".").then(|| folder(at)));
-        let Some((root, text)) = roots.find_map(|root| Some((root, self.sources.text(&joined(root, manifest))?)))
-        else {
-            // Without one, the project's own name is a host, an owner and a repository.
-            return Some(siblings(from, self.sources.paths().in_folder(name.splitn(4, '/').nth(3)?)));
-        };
-        let own = text.lines().find_map(|line| line.trim_start_matches('\u{feff}').strip_prefix("module "))?.trim();
-        let rest = name.strip_prefix(own).filter(|_| is_within(name, own))?;
-        let mut files = siblings(from, self.sources.paths().in_folder(&joined(root, rest)));
+        let roots = std::iter::successors(Some(folder(from.path)), |&at| (at != ".").then(|| folder(at)));
+        let mut manifests =
+            roots.filter_map(|root| Some((root, self.sources.text(&joined(root, manifest))?))).peekable();
+        // Without one, the project's own name is a host, an owner and a repository.
+        let guessed = name.splitn(4, '/').nth(3).filter(|_| manifests.peek().is_none()).map(str::to_owned);
+        let declared = manifests.find_map(|(root, text)| {
+            let own = text.lines().find_map(|line| line.trim_start_matches('\u{feff}').strip_prefix("module "))?.trim();
+            Some(joined(root, name.strip_prefix(own).filter(|_| is_within(name, own))?))
+        });
+        let mut files = siblings(from, self.sources.paths().in_folder(&declared.or(guessed)?));
         files.retain(|path| !path.contains("_test."));
         Some(files)
     }

@@ -9,9 +9,9 @@ use datum_core::ContractKind;
 pub(super) use owner::{Owner, Rows, Stance};
 
 use super::frameworks::{
-    CALLABLE_CLIENTS, CLIENT_PARTS, CLIENT_SERVICES, CLIENT_TYPES, CLIENTS, COLUMN_OPTIONS, DATA_PACKAGES,
-    FIELD_SETTINGS, IDENTITY_WORDS, Method, NEUTRAL_PACKAGES, NOT_ROWS, OUTSIDE, OWN_MODULE_WORDS, REQUEST_PARTS,
-    ROW_HOLDERS, SIGNED_IN, WIRE, WIRE_TYPES, WRAPPING_CLIENTS, is_built_in, package_of,
+    CALLABLE_CLIENTS, CLIENT_PARTS, CLIENT_SERVICES, CLIENT_TYPES, CLIENTS, COLUMN_OPTIONS, DATA_IMPORTS,
+    DATA_PACKAGES, FIELD_SETTINGS, IDENTITY_WORDS, Method, NEUTRAL_PACKAGES, NOT_ROWS, OUTSIDE, OWN_MODULE_WORDS,
+    REQUEST_PARTS, ROW_HOLDERS, SIGNED_IN, WIRE, WIRE_TYPES, WRAPPING_CLIENTS, is_built_in, package_of,
 };
 use super::nouns::{Certainty, Entity, Nouns};
 use super::site::{Link, Trail};
@@ -276,7 +276,7 @@ impl Resolver<'_> {
         let is_in = |list| listed(list, package) || listed(list, head);
         let is_relative = module.starts_with(['.', '/', '~', '#', '$']) || module.starts_with("@/");
         let is_own = !is_dependency && (is_relative || identifiers(module).any(|word| listed(OWN_MODULE_WORDS, word)));
-        if is_in(DATA_PACKAGES) {
+        if is_in(DATA_PACKAGES) || !is_own && module.split('/').skip(1).any(|part| listed(DATA_IMPORTS, part)) {
             self.client()
         } else if is_own || is_in(NEUTRAL_PACKAGES) {
             Owner::Unknown

@@ -2,7 +2,7 @@
 
 use super::{Owner, Resolver, Rows, Stance, is_client_type};
 use crate::names::{unqualified, words};
-use crate::text::{file_name, folder, identifiers, listed};
+use crate::text::{extension, file_name, folder, identifiers, listed};
 use crate::uses::frameworks::{DATABASE_HOMES, MODEL_HOMES};
 use crate::uses::nouns::{Certainty, Entity, Origin};
 use crate::uses::site::Shape;
@@ -15,13 +15,19 @@ impl Resolver<'_> {
         if let Some(entity) = self.nouns.exported(&shape.path, &shape.name) {
             return Rows::of(&entity.table, Certainty::Declared, Stance::Value);
         }
+        let mapped = shape.table.as_ref().and_then(|table| self.nouns.table(table)).filter(|_| !self.is_api());
+        if mapped.is_some() || is_protobuf(shape) {
+            let entity = mapped.or_else(|| self.nouns.generated_from(&shape.name, &shape.path));
+            return entity
+                .map_or(Owner::Distinct, |entity| Rows::of(&entity.table, Certainty::Declared, Stance::Value));
+        }
         if is_client_type(&shape.name) {
             return self.client();
         }
         let namesake = self.nouns.of_type(&shape.name).filter(|(_, certainty)| *certainty == Certainty::Declared);
         let found = match namesake {
             Some((entity, _)) => self.certainty(shape, entity).map(|certainty| (entity, certainty)),
-            None if is_protobuf(shape) => None,
+
             None => match self.nouns.changed().find(|entity| resembles(shape, entity)) {
                 Some(entity) => Some((entity, Certainty::Alike)),
                 // A model whose table has another name may still be the changed one.
@@ -41,11 +47,10 @@ impl Resolver<'_> {
         let rival = self.rivals.noun(&shape.name).filter(|rival| rival.origin != Origin::Code);
         let alike = if fits { Certainty::Alike } else { Certainty::Doubted };
         Some(match entity.origin {
-            Origin::Code => return None,
-            Origin::Protobuf if is_protobuf(shape) => {
-                return (self.nouns.noun(&shape.name).is_some() && fits).then_some(Certainty::Declared);
-            }
-            _ if is_protobuf(shape) => return None,
+            // A client, in another language or module, may mirror what a server's type puts on the wire.
+            Origin::Code if extension(&shape.path) != extension(&entity.source) && fits => Certainty::Alike,
+            Origin::Code => return (shape.is_concrete && fits).then_some(Certainty::Doubted),
+
             Origin::Protobuf if shape.is_concrete => return None,
             Origin::Protobuf => alike,
             // A client that is generated from a specification has a folder of models too.

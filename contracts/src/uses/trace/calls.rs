@@ -8,7 +8,7 @@ use crate::api::routes::RESPONSE;
 use crate::syntax::{Form, Node, Role};
 use crate::text::listed;
 use crate::uses::frameworks::{
-    EMPTY_TYPES, GATHERERS, IDENTITIES, LOADERS, MAPPERS, Method, Opens, PROJECTIONS, SQL_RUNNERS, UNWRAPPERS,
+    EMPTY_TYPES, GATHERERS, LOADERS, MAPPERS, Method, Opens, PROJECTIONS, SQL_RUNNERS, UNWRAPPERS, is_identity,
 };
 use crate::uses::routes;
 use crate::uses::site::{Link, Operand, Trail};
@@ -119,9 +119,7 @@ impl<'t> Tracer<'t> {
         }
         match first {
             Some(list) if list.is(Form::List) && listed(GATHERERS, method) => Some(self.value(list)),
-            _ if listed(IDENTITIES, method)
-                && receiver.is_none_or(|it| listed("React Promise Object Vue", it.text())) =>
-            {
+            _ if is_identity(method) && receiver.is_none_or(|it| listed("React Promise Object Vue", it.text())) => {
                 let is_type = |it: &Node| it.is(Form::Collection) || method == "new";
                 let given =
                     first.map(|it| if is_type(&it) { self.of_type(it) } else { self.value(it) }).unwrap_or_default();

@@ -5,7 +5,7 @@ use super::{MOST_DEPTH, Traced, Tracer, enclosing};
 use crate::api::routes::REQUEST;
 use crate::syntax::{Form, Node, Role};
 use crate::text::listed;
-use crate::uses::frameworks::{CONDITIONS, EXPRESSIONS, IDENTITIES, MAPPERS, MODEL_OPTIONS, SERIALISERS};
+use crate::uses::frameworks::{CONDITIONS, EXPRESSIONS, MAPPERS, MODEL_OPTIONS, SERIALISERS, is_identity};
 use crate::uses::site::{BY_NAME, Link, Operand, Trail};
 
 const MOST_FLOWS: usize = 8;
@@ -149,7 +149,7 @@ impl<'t> Tracer<'t> {
         if listed(CONDITIONS, method) || is_text && index == 0 && listed(EXPRESSIONS, method) {
             return Some(self.query_around(call, is_text));
         }
-        if receiver.is_none() && listed(IDENTITIES, method) || listed(SERIALISERS, method) {
+        if receiver.is_none() && is_identity(method) || listed(SERIALISERS, method) {
             let given =
                 call.child(Role::TypeArguments).and_then(Node::first).and_then(|kind| self.of_type(kind).known());
             return Some(given.map_or_else(|| self.destinations(call, is_text), |kind| self.typed_literal(kind)));
@@ -205,7 +205,6 @@ impl<'t> Tracer<'t> {
             return Some(vec![vec![Link::Result(name.to_owned()), Link::Setting(String::new())]]);
         }
         let call = function.ancestry().take(3).find(|call| call.is(Form::Call))?;
-        (listed(MAPPERS, call.called()?) || listed(IDENTITIES, call.called()?))
-            .then(|| self.destinations(call, is_text))
+        (listed(MAPPERS, call.called()?) || is_identity(call.called()?)).then(|| self.destinations(call, is_text))
     }
 }

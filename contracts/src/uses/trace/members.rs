@@ -121,6 +121,8 @@ impl<'t> Tracer<'t> {
         let Some(shape) = of.shape.filter(|_| self.spend(2)) else { return of.also.clone() };
         let class = shape.ancestry().take(2).find(|class| class.is(Form::Class));
         let embedded = shape.children().filter(|field| field.is(Form::Field) && field.name().is_none());
+        // A Rust struct that only wraps another usually lends out its fields.
+        let embedded = embedded.chain(Some(shape).filter(|it| it.kind() == "ordered_field_declaration_list"));
         let bases = class.into_iter().flat_map(Node::bases).filter(|base| base.role() != Role::TypeArguments);
         let typed = bases.chain(embedded.filter_map(Node::annotation)).take(MOST_ANCESTORS).map(|base| {
             // TypeScript's `extends Repository<User>` has the two side by side.

@@ -48,6 +48,9 @@ impl<'t> Tracer<'t> {
             _ if name.kind() == "type_identifier" || parent.role() == Role::Type && parent.is(Form::Member) => {
                 Site::Inert("it is the name of a type")
             }
+            (Form::Member | Form::Call, Role::Name) if let Some(built) = built_type(parent) => {
+                Site::Member(Member { access: Access::Key, ..self.member_of(&self.of_type(built), word) })
+            }
             (Form::Member, Role::Name) if parent.role() == Role::Callee && !is_accessor => {
                 Site::Inert("it is a method")
             }
@@ -246,6 +249,12 @@ impl<'t> Tracer<'t> {
             texts.flat_map(|it| identifiers(it.text())).take(MOST_SIBLINGS).map(str::to_owned).collect();
         Some(Site::Member(member))
     }
+}
+
+/// The `User` of `User::builder().name(..)`.
+fn built_type(setter: Node<'_>) -> Option<Node<'_>> {
+    let is_start = |link: &Node| link.called().is_some_and(|name| listed("builder newBuilder", name));
+    setter.chain().skip(1).take(MOST_DEPTH).find(is_start)?.callee()?.0
 }
 
 /// gqlgen's `func (r *postResolver) Title` answers for `Post.title`.

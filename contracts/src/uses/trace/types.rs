@@ -72,6 +72,12 @@ impl<'t> Tracer<'t> {
             return Some(self.of_type(arguments.last()?));
         }
         let first = self.of_type(arguments.next()?);
+        // A validator's type is that of what the validator is made from.
+        if name.word() == "infer"
+            && !matches!(first.trail.first(), Some(Link::Module { name, .. }) if name.starts_with("zod"))
+        {
+            return Some(first);
+        }
         if name.word() == "ReturnType" {
             return Some(self.returned(first.function?));
         }
@@ -149,6 +155,7 @@ impl<'t> Tracer<'t> {
             is_local: std::ptr::eq(body.file(), self.library.subject),
             is_generated: is_generated(body.file()),
             is_model: is_model(body),
+            table: mapped_table(body).map(str::to_owned),
             is_concrete: !body.is(Form::Map) && !matches!(body.kind(), "interface_body" | "object_type"),
         };
         Traced { shape: Some(body), ..Traced::from_link(Link::Shape(Rc::new(shape))) }
@@ -177,6 +184,19 @@ pub(super) fn type_name(kind: &Traced) -> Option<String> {
         Link::Shape(shape) => Some(shape.name.clone()).filter(|name| !name.is_empty()),
         _ => None,
     }
+}
+
+/// From `#[diesel(table_name = users)]`, `@Table(name = "users")` or `[Table("users")]`.
+fn mapped_table(body: Node<'_>) -> Option<&str> {
+    let class = body.parent().filter(|class| class.is(Form::Class))?;
+    class.decorators().into_iter().find_map(|mark| {
+        let text = mark
+            .text()
+            .split_once("table_name")
+            .map(|(_, rest)| rest)
+            .or_else(|| mark.text().strip_prefix("Table("))?;
+        identifiers(text.split([',', ')']).next()?).next_back()
+    })
 }
 
 fn is_model(body: Node) -> bool {
