@@ -15,7 +15,10 @@ pub(super) fn eased(path: &str, text: &str) -> Option<String> {
             let wrapped = |line: &str| if line.len() > LONG_LINE { line.replace("), (", "),\n(") } else { line.into() };
             text.split_inclusive('\n').map(wrapped).collect()
         }
-        other if listed("ts mts cts tsx", other) => text.replace("export type * ", "export * "),
+        other if listed("ts mts cts tsx", other) => {
+            // A template's tag cannot take type arguments, but a call can.
+            text.replace("export type * ", "export * ").replace(">`", ">()`").replace("=>()`", "=>`")
+        }
         _ => return None,
     };
     (eased != text).then_some(eased)

@@ -16,7 +16,7 @@ pub(super) struct Hideouts<'a>(HashMap<(&'a str, String), [usize; 2]>);
 impl<'a> Hideouts<'a> {
     pub fn between(base: &Layer, head: &'a Layer) -> Self {
         let mut counts = HashMap::<_, [usize; 2]>::new();
-        for new in head.tables.values().filter(|table| !table.unread_bases.is_empty()) {
+        for new in head.tables.values().filter(|table| column_bases(table).next().is_some()) {
             let Some(old) = base.tables.get(&key(&new.name)) else { continue };
             for column in &old.columns {
                 let is_kept = new.position(&column.name).is_some();

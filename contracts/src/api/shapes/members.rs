@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use datum_core::{Change, ChangeKind, Name};
 
-use super::{Dialect, Entity, Field, Part, Slot, id};
+use super::{Dialect, Entity, Field, Part, Slot, Standing, id};
 use crate::names::fold;
 use crate::schema::{ENUM_VALUE, Pairing, are_related};
 use crate::text::{listed, sentence};
@@ -47,6 +47,10 @@ pub(super) fn member_changes(old: &Entity, new: &Entity) -> Vec<Change> {
     for part in fresh {
         let gained = part.slots.iter().filter(|slot| !before.contains_key(slot.field.name.as_str()));
         found.extend(gained.map(|slot| added(slot, part)));
+    }
+    // Beside files that are not watched, a type's methods may be in any of them.
+    if new.standing == Standing::Movable && old.standing != Standing::Movable {
+        found.retain(|difference| !difference.field.is_computed || difference.kind != ChangeKind::Dropped);
     }
     let mut changes = merge(old, found);
     for change in changes.iter_mut().filter(|change| change.retires_a_name()) {

@@ -56,7 +56,9 @@ fn declared(item: Node) -> Option<Vec<Table>> {
         }]);
     }
     let mut tables = body.is(Form::Map).then(|| table(&name, model, body, Nature::Table))?;
-    if !makes_table(call) && !(may_have_prefix && tables[0].columns.iter().any(|column| column.kind.is_some())) {
+    // An imported creator can be called anything, so its columns give it away.
+    let is_table = makes_table(call) || may_have_prefix && tables[0].columns.iter().any(|column| column.kind.is_some());
+    if !is_table {
         return None;
     }
     tables[0].may_have_prefix = may_have_prefix;

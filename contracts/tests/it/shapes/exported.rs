@@ -199,9 +199,11 @@ fn a_method_that_goes_may_have_been_an_override() {
 }
 
 #[test]
-fn a_ruby_method_may_move_into_a_module() {
+fn a_ruby_method_may_move_into_a_module_or_become_private() {
     let class = "class Series\n  attr_reader :values\n  def trend; end\nend\n";
     assert_eq!(after("app/models/series.rb", class, "def trend; end", "include Trending"), super::NOTHING);
+    let hidden = "attr_reader :size\n  private\n  attr_reader :values";
+    assert_eq!(after("app/models/series.rb", class, "attr_reader :values", hidden), ["api.Series.size was added"]);
 }
 
 #[test]
@@ -227,4 +229,11 @@ fn a_schema_may_move_behind_a_refinement() {
     let text = "export const Cart = z.object({ id: z.number() });\nexport type Cart = z.infer<typeof Cart>;\n";
     let refined = "const Plain = z.object({ id: z.number() });\nexport const Cart = Plain.refine(check);";
     assert_eq!(after("schema.ts", text, "export const Cart = z.object({ id: z.number() });", refined), super::NOTHING);
+}
+
+#[test]
+fn a_type_takes_its_methods_to_a_package_that_is_partly_watched() {
+    let text = "package x\ntype User struct {\n  ID int\n}\nfunc (u User) Can() bool { return true }\n";
+    let moved = [("models/user.go", "-"), ("auth/models.go", text)];
+    assert_eq!(super::told(&[("models/user.go", text)], &moved), super::NOTHING);
 }

@@ -63,7 +63,8 @@ fn deep_nesting_is_bounded() {
 fn valid_source_that_a_grammar_refuses_is_read() {
     let rust = "pub struct Cart { pub id: u32 }\nimpl Cart {\n    finder!(carts, id as u32 => Cart);\n}\n";
     assert_eq!(super::outline(&[("models/cart.rs", rust)]), ["Cart object: id"]);
-    let typescript = "export type * from './other';\nexport interface Cart { id: number }\n";
+    let typescript =
+        "export type * from './other';\nconst rows = db.raw<Row[]>`SELECT 1`;\nexport interface Cart { id: number }\n";
     assert_eq!(super::outline(&[("types.ts", typescript)]), ["Cart object: id"]);
 
     let choices = ["('UTC', 'UTC')"; 2000].join(", ");

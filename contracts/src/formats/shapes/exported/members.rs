@@ -34,7 +34,10 @@ impl<'a> Exports<'a> {
             match item.form() {
                 // Ruby's `private` holds for all that follows.
                 Form::Name if listed("private protected public", item.text()) => is_private = item.text() != "public",
-                _ if is_private => shape.hidden.extend(item.name().map(str::to_owned)),
+                _ if is_private => {
+                    let names = item.name().into_iter().chain(item.arguments().filter_map(Node::string));
+                    shape.hidden.extend(names.map(str::to_owned));
+                }
                 Form::Let if has_accessors => self.field(shape, item),
                 _ if shape.value == ENUM => add_enum_value(shape, item),
                 _ => self.member(shape, item),
