@@ -157,6 +157,9 @@ pub struct Explanation {
     pub path: String,
     /// How many changes it was checked against.
     pub live_changes: usize,
+    /// It is source in a language that has no grammar, where no use can be certain.
+    #[serde(default)]
+    pub lacks_grammar: bool,
     pub findings: Vec<Explained>,
 }
 

@@ -59,8 +59,11 @@ struct Verdicts<'a>(&'a Explanation);
 
 impl fmt::Display for Verdicts<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Explanation { path, live_changes, findings } = self.0;
+        let Explanation { path, live_changes, lacks_grammar, findings } = self.0;
         let (path, changes) = (clean(path), count(*live_changes, "live change"));
+        if *lacks_grammar {
+            writeln!(f, "Datum has no grammar for this language, so a use of a table or a type gets a note at most.")?;
+        }
         if findings.is_empty() {
             return writeln!(f, "{path} passes: checked against {changes}, the fence finds no use of a changed name.");
         }

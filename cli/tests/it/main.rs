@@ -1,6 +1,7 @@
 //! Tests that launch the binary, each on a sealed machine of its own.
 
 mod admin;
+mod apis;
 mod claude;
 mod clones;
 mod contracts;
@@ -15,6 +16,7 @@ mod odd_input;
 mod offline;
 mod reference;
 mod reports;
+mod scans;
 mod serve;
 mod setup;
 mod sign_in;

@@ -26,6 +26,7 @@ use crate::logins::bus_name;
 /// The conversation, and the agent, of a person who types commands.
 pub(super) const TERMINAL: &str = "terminal";
 const BUS_WAIT: Duration = Duration::from_secs(5);
+const WITHOUT_GRAMMAR: &str = "kt kts scala groovy swift dart c cc cpp h hpp m mm zig fs vb sol ex exs pl pm r jl cr nim coffee lua hs elm clj cljs";
 
 type Json = Box<RawValue>;
 /// The part of an answer that waits for the bus, which is run once no lock is held.
@@ -251,7 +252,9 @@ impl Caller<'_> {
             Explained { line: found.line, name: found.name, verdict: found.verdict, change, outcome, evidence }
         });
         let findings = findings.collect();
-        Ok(Explanation { path, live_changes: sight.tracked.len(), findings })
+        let extension = file.extension().unwrap_or_default();
+        let lacks_grammar = WITHOUT_GRAMMAR.split(' ').any(|known| extension == known);
+        Ok(Explanation { path, live_changes: sight.tracked.len(), lacks_grammar, findings })
     }
 
     fn synced_version(&self) -> u64 {
