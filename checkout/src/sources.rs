@@ -1,5 +1,6 @@
 //! The files of a working tree, for following imports.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::{Arc, OnceLock};
 
 use datum_contracts::{Paths, Sources};
@@ -14,6 +15,8 @@ const END: char = '\0';
 pub(crate) struct Listing {
     /// As git last listed them.
     listed: Arc<str>,
+    /// Those of the listed paths, sorted, since each write asks for one.
+    hashes: Arc<[u64]>,
     /// Written since then, whether or not git would list them.
     written: Vec<String>,
     paths: Arc<OnceLock<Paths>>,
@@ -21,13 +24,15 @@ pub(crate) struct Listing {
 
 impl Listing {
     pub fn replace<'a>(&mut self, paths: impl Iterator<Item = &'a str>) {
-        let mut listed = String::from(END);
+        let mut listed = String::new();
         for path in paths {
             listed.push_str(path);
             listed.push(END);
         }
         if *listed != *self.listed || !self.written.is_empty() {
-            *self = Self { listed: listed.into(), ..Self::default() };
+            let mut hashes: Vec<_> = listed.split(END).map(hash).collect();
+            hashes.sort_unstable();
+            *self = Self { listed: listed.into(), hashes: hashes.into(), ..Self::default() };
         }
     }
 
@@ -39,13 +44,17 @@ impl Listing {
     }
 
     pub fn is_from_git(&self, path: &str) -> bool {
-        self.listed.contains(&format!("{END}{path}{END}"))
+        self.hashes.binary_search(&hash(path)).is_ok()
     }
+}
+
+fn hash(path: &str) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(path)
 }
 
 impl Sources for Checkout {
     fn paths(&self) -> &Paths {
-        let Listing { listed, written, paths } = &self.listing;
+        let Listing { listed, written, paths, .. } = &self.listing;
         paths.get_or_init(|| Paths::new(listed.split(END).chain(written.iter().map(String::as_str))))
     }
 

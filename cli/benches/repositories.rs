@@ -38,8 +38,6 @@ fn measure(folder: &Path) -> Result<()> {
     tree.push(("gadgets/migrations/0001_start.sql", TABLE));
     let machine = Machine::new(Path::new(env!("CARGO_BIN_EXE_datum")))?;
     let origin = machine.origin("repository", &tree)?;
-    let renames = RETIRED.map(|name| format!("ALTER TABLE gadgets RENAME COLUMN {name} TO new_{name};\n")).concat();
-    machine.agent(&origin, "asha")?.write("gadgets/migrations/0002_renames.sql", &renames)?;
     let root = machine.checkout(&origin, "ben")?;
 
     let began = Instant::now();
@@ -58,6 +56,9 @@ fn measure(folder: &Path) -> Result<()> {
     let ben = Agent::start(&machine, &root)?;
     println!("Station: {}.\n", memory(&machine).unwrap_or_else(|| "its memory is unknown".to_owned()));
 
+    let renames = RETIRED.map(|name| format!("ALTER TABLE gadgets RENAME COLUMN {name} TO new_{name};\n")).concat();
+    machine.agent(&origin, "asha")?.write("gadgets/migrations/0002_renames.sql", &renames)?;
+    ben.datum(&["sync"])?;
     println!("| File | Lines | Watched | Edit: {} | Whole file, new |", RETIRED.join(" | Edit: "));
     println!("|---|---|---|---|---|---|---|");
     tree.retain(|(path, text)| is_code(path) && text.lines().all(|line| line.len() <= LONGEST_LINE));

@@ -38,6 +38,9 @@ const INHERITED: &[&str] = &[
     "DATUM_LOG",
 ];
 
+/// The allocator would keep what a scan has freed until it is next busy, and a station is mostly idle.
+const FRUGAL: [(&str, &str); 2] = [("MIMALLOC_PURGE_DELAY", "0"), ("MIMALLOC_ABANDONED_PAGE_PURGE", "1")];
+
 /// Returns at once. Of several that start together, one takes the lock and the rest exit.
 pub(crate) fn spawn_station(home: &Home, executable: &Path) -> Result<Child, Failure> {
     home.folder("")?;
@@ -48,7 +51,7 @@ pub(crate) fn spawn_station(home: &Home, executable: &Path) -> Result<Child, Fai
     let inherited = INHERITED.iter().filter_map(|name| Some((name, env::var_os(name)?)));
     let mut command = Command::new(executable);
     command.arg("station").env_clear().envs(inherited).env(HOME_VARIABLE, home.path()).current_dir(home.path());
-    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(open_private(&log)?);
+    command.envs(FRUGAL).stdin(Stdio::null()).stdout(Stdio::null()).stderr(open_private(&log)?);
     command.spawn().map_err(|error| Failure::of_file(executable, error))
 }
 
