@@ -73,6 +73,9 @@ pub(super) fn imports_of(language: &Language, text: &str, layout: &Layout) -> Ve
     let (mut imports, mut resume) = (Vec::new(), 0);
     for (at, line) in layout.lines.iter().enumerate().filter(|(_, line)| line.indent.is_some()) {
         let code = layout.code(text, at).unwrap_or_default().trim_start_matches('\u{feff}');
+        // A block on one line may open with one too.
+        let inline = language.import_words.contains(&"use").then(|| code[..line_end(code, 0)].find("{ use ")).flatten();
+        let code = &code[inline.map_or(0, |at| at + 2)..];
         let opens =
             |word: &&str| code.strip_prefix(*word).is_some_and(|rest| !rest.bytes().next().is_some_and(is_word_byte));
         if line.start < resume || !language.import_words.iter().any(opens) {
@@ -82,7 +85,9 @@ pub(super) fn imports_of(language: &Language, text: &str, layout: &Layout) -> Ve
         let (statement, length) = statement(language, code);
         let is_outside = |later: &&super::layout::Line| later.indent.is_some_and(|indent| Some(indent) < line.indent);
         let block_end = layout.lines[at..].iter().take_while(|_| line.indent > Some(0)).find(is_outside);
-        let (range, until) = (start..start + length, block_end.map_or(text.len(), |line| line.start));
+        let until =
+            if inline.is_some() { line_end(text, start) } else { block_end.map_or(text.len(), |line| line.start) };
+        let range = start..start + length;
         resume = range.end;
         imports.extend((language.imports)(&statement).into_iter().map(|it| Import {
             range: range.clone(),

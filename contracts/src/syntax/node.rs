@@ -62,7 +62,8 @@ impl<'t> Node<'t> {
         match self.form() {
             Form::Text => &self.file.text[self.content()],
             Form::Member | Form::Generic => self.child(Role::Name).map_or("", Self::word),
-            _ => self.text().trim_start_matches(['$', '@', '#']).trim_start_matches("r#"),
+            _ if self.language().name == "php" => self.text().trim_start_matches('$'),
+            _ => self.text().trim_start_matches(['@', '#']).trim_start_matches("r#"),
         }
     }
 

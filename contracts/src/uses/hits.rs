@@ -12,7 +12,7 @@ use crate::names::{unqualified, words};
 use crate::text::is_word_byte;
 
 /// What comes before a member's name in the name of a method made for it.
-const ACCESSOR_PREFIXES: [&str; 6] = ["get", "set", "has", "clear", "findBy", "where"];
+const ACCESSOR_PREFIXES: [&str; 9] = ["get", "set", "add", "addAll", "putAll", "has", "clear", "findBy", "where"];
 /// The same in snake case, around the name.
 const SNAKE_ACCESSORS: [(&str, &str); 3] = [("find_by_", ""), ("", "_changed"), ("", "_was")];
 
@@ -106,6 +106,13 @@ fn accessors(change: &Change) -> Vec<String> {
     if !member.name.contains(char::is_lowercase) {
         return vec![format!("{}_{}", unqualified(&change.owner.name), member.name)];
     }
-    let camel = ACCESSOR_PREFIXES.iter().map(|prefix| format!("{prefix}{}", words.concat()));
+    // Only protobuf makes methods for a list's elements.
+    let is_message = change.sources.iter().any(|source| source.ends_with(".proto"));
+    let prefixes = ACCESSOR_PREFIXES
+        .iter()
+        .filter(|prefix| is_message || !prefix.starts_with(['a', 'p']))
+        .map(|prefix| (*prefix, ""));
+    let lists = [("get", "List"), ("get", "Count"), ("get", "Map")].into_iter().filter(|_| is_message);
+    let camel = prefixes.chain(lists).map(|(before, after)| format!("{before}{}{after}", words.concat()));
     camel.chain(SNAKE_ACCESSORS.iter().map(|(before, after)| format!("{before}{}{after}", words.join("_")))).collect()
 }

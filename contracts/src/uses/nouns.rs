@@ -250,6 +250,10 @@ impl Nouns {
         self.owners.get(&fold(member)).into_iter().flatten().map(|&at| &self.entities[at])
     }
 
+    pub fn count(&self) -> usize {
+        self.entities.len()
+    }
+
     pub fn changed(&self) -> impl Iterator<Item = &Entity> {
         self.entities.iter().filter(|entity| entity.is_changed)
     }

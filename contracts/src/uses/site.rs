@@ -38,6 +38,11 @@ pub(super) enum Link {
     },
     /// Returned by the function of this name, whose body was traced.
     Result(String),
+    /// Returned by this function of another file, as its type declares.
+    Via {
+        function: String,
+        path: String,
+    },
     /// Passed to the call before it. `is_text` tells a string from a literal with keys.
     Argument {
         method: String,
@@ -110,6 +115,8 @@ pub(super) enum Access {
     Read,
     /// A bare name that nothing declares, or a destructured parameter of unknown origin.
     Bare,
+    /// `x.name()`.
+    Call,
     /// A key of a literal, or a named argument.
     Key,
     /// A property of a type or class.

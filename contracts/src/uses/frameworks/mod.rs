@@ -148,7 +148,7 @@ pub(super) const COLUMN_LISTS: &str = "attributes exclude fields select by disti
     conflictPaths update_fields only updateOnDuplicate returning";
 /// Options that name a column as well as being keys of the call.
 pub(super) const PLAIN_OPTIONS: &str = "skip take limit offset raw transaction distinct by count paranoid lock cache \
-    group fields returning required as model";
+    group fields returning required as model method headers body timeout params signal";
 /// Keys of a literal that say which table its other keys are about.
 pub(super) const MODEL_OPTIONS: &str = "model association";
 
@@ -176,6 +176,12 @@ pub(super) const EXPRESSIONS: &str = "F Count Sum Avg Min Max Lower Upper Length
 /// Methods that show what they are called on to be a query.
 pub(super) const QUERY_METHODS: &str = "where filter exclude order order_by find_by pluck orderBy whereIn whereNull \
     whereNotNull orWhere groupBy filter_by update update_all findBy exists? find_by! create! find_or_create_by";
+/// Methods whose callback is given a query on the relation that they name.
+pub(super) const RELATION_FILTERS: &str = "whereHas orWhereHas whereDoesntHave orWhereDoesntHave withWhereHas";
+/// Functions that take a value, and then the names of its members.
+pub(super) const PICKERS: &str = "getattr setattr extract! pick data_get";
+/// Options of an HTTP call that hold its body.
+pub(super) const BODY_OPTIONS: &str = "json body data";
 /// Methods whose named arguments give a query new columns.
 pub(super) const ALIAS_MAKERS: &str = "annotate alias aggregate values";
 /// Functions that fill a string in, or mark it as SQL.
@@ -187,7 +193,7 @@ pub(super) const LOADERS: &str = "useAsyncData useLazyAsyncData useQuery useSusp
 /// Methods that return what they are called on, or what that wraps.
 pub(super) const UNWRAPPERS: &str = "unwrap expect unwrap_or unwrap_or_default unwrap_or_else ok ok_or ok_or_else \
     map_err context with_context optional as_ref as_mut to_owned cloned iter iter_mut into_iter stream orElse \
-    orElseThrow toList toListAsync toArray to_a reload dup presence json";
+    orElseThrow toList toListAsync toArray to_a reload dup presence";
 
 /// Methods that pass each element, or the value itself, to a callback.
 pub(super) const ITERATORS: &str = "map flatMap forEach filter find findLast findIndex some every sort toSorted then \
@@ -217,7 +223,7 @@ pub(super) const ALIAS_READERS: &str = "orderBy addOrderBy orderByRaw groupBy ad
 /// Functions that run SQL given as text.
 pub(super) const SQL_RUNNERS: &str = "query execute exec raw unsafe prepare all get run one oneOrNone many manyOrNone \
     any sql $queryRaw $queryRawUnsafe $executeRaw $executeRawUnsafe fetch fetchrow fetch_one fetch_all query_one \
-    query_row find_by_sql select_all";
+    query_row find_by_sql select_all scalars scalar";
 /// Functions whose strings are for people.
 pub(super) const PROSE_TAKERS: &str = "log info warn error debug trace it test describe t TypeError alert toast \
     Errorf Wrap Wrapf Fatalf Printf Println print warning with_context context Fatal Fatalln Fprintf Infof Warnf \

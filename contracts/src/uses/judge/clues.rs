@@ -10,6 +10,8 @@ use crate::uses::spot::Refers;
 
 /// Members that nearly everything has.
 const COMMON_MEMBERS: &str = "id pk name type createdat updatedat created updated";
+/// Among fewer tables or types, an everyday word is on just one by chance.
+const FEWEST_NOUNS: usize = 8;
 /// Most shorter words are in common use.
 const SHORTEST_RARE_WORD: usize = 7;
 /// Words that a type's name adds to its noun.
@@ -99,15 +101,21 @@ impl Judge<'_> {
             {
                 None
             }
+            () if self.resolver.nouns.count() < FEWEST_NOUNS
+                && words(self.word).len() == 1
+                && is_everyday(self.word) =>
+            {
+                None
+            }
             () if is_noun
                 || words(self.word).len() == 1 && (is_everyday(self.word) || self.word.len() < SHORTEST_RARE_WORD) =>
             {
-                Some((1, "nothing else has a member of this name".to_owned()))
+                Some((1, "no other contract has a member of this name".to_owned()))
             }
             () if is_distinctive(self.word) || self.word.ends_with(|last: char| last.is_ascii_digit()) => {
-                Some((3, "the name is distinctive, and nothing else has it".to_owned()))
+                Some((3, "the name is distinctive, and no other contract has it".to_owned()))
             }
-            () => Some((2, "the name is uncommon, and nothing else has it".to_owned())),
+            () => Some((2, "the name is uncommon, and no other contract has it".to_owned())),
         }
     }
 

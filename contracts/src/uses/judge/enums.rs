@@ -23,7 +23,9 @@ impl Judge<'_> {
         let (before, after) = (&self.spot.text[..self.spot.range.start], &self.spot.text[self.spot.range.end..]);
         let is_quoted = before.ends_with(['"', '\'', '`']) && after.starts_with(['"', '\'', '`', '\\'])
             || before.ends_with(':') && !before.ends_with("::");
-        let is_named = |receiver: &String| fold(receiver) == name || self.change.owner.aliases.contains(receiver);
+        let is_named = |receiver: &String| {
+            fold(receiver) == name || receiver.ends_with("_pb2") || self.change.owner.aliases.contains(receiver)
+        };
         Some(match site {
             Site::Inert("it is in a comment" | "it is markup" | "it is in a message for people") => {
                 self.conclude(Refers::No, "it is in a comment or in prose")
@@ -47,7 +49,26 @@ impl Judge<'_> {
         let values = self.spot.surface.contracts.get(&self.change.contract);
         let is_filler =
             |word: &&str| listed("in not is equals eq", word) || values.is_some_and(|it| it.member(word).is_some());
-        let column = identifiers(&near[line_start(near, near.len())..]).rfind(|word| !is_filler(word)).map(fold);
+        let line = &near[line_start(near, near.len())..];
+        let mut column = identifiers(line).rfind(|word| !is_filler(word));
+        if column.is_some_and(|word| {
+            self.change.owner.spellings().any(|name| unqualified(name) == word && name.contains(char::is_uppercase))
+        }) {
+            return self.conclude(Refers::Yes, "it is a value of a variable that has the enum as its type");
+        }
+        // A `switch` and an `INSERT` name the column further up.
+        if column.is_some_and(|word| listed("case when", word)) || identifiers(line).any(|word| word == "VALUES") {
+            let members = || {
+                self.spot
+                    .surface
+                    .contracts
+                    .values()
+                    .flat_map(|table| &table.members)
+                    .filter(|it| it.target.as_ref() == Some(&self.change.contract))
+            };
+            column = identifiers(near).rfind(|word| members().any(|it| it.name.spellings().any(|name| name == *word)));
+        }
+        let column = column.map(fold);
         let leads_here = |table: &&Contract| {
             let mut typed = table.members.iter().filter(|member| member.target.as_ref() == Some(&self.change.contract));
             typed.any(|member| member.name.spellings().any(|spelling| Some(fold(spelling)) == column))

@@ -22,11 +22,15 @@ impl Judge<'_> {
         self.evidence.push(match (member.access, &found.receiver) {
             (Access::Read, Some(receiver)) => format!("`{word}` is read from `{receiver}`"),
             (Access::Read, None) => format!("`{word}` is read from a value"),
+            (Access::Call, _) => format!("`{word}` is called as a method"),
             (Access::Bare, _) => format!("`{word}` is a name that no variable explains"),
             (Access::Key, _) => format!("`{word}` is a key of a literal"),
             (Access::Declaration, _) => format!("`{word}` is declared as a property"),
         });
         self.evidence.extend_from_slice(&found.steps);
+        if member.access == Access::Call {
+            return self.method(member);
+        }
         let refers = self.by_owner(member);
         let goes_to_successor = member.assigned_to.as_ref().is_some_and(|name| self.is_successor(name));
         let has_properties = self.spot.file.is_none_or(|file| !listed("rust go java", file.language.name));
@@ -51,10 +55,15 @@ impl Judge<'_> {
             Refers::Yes if self.is_behind_an_api() => {
                 self.conclude(Refers::Perhaps, "but this code sees the table through an API, which may keep the name")
             }
-            Refers::Yes if member.is_guess => {
+            Refers::Yes if member.is_guess && self.spot.file.is_some() => {
                 self.conclude(Refers::Perhaps, "but the code around it could not be read in full")
             }
-            Refers::Perhaps if goes_to_successor => self.conclude(Refers::No, "but its value goes to the new name"),
+            refers
+                if goes_to_successor
+                    && (refers == Refers::Perhaps || found.owner.certainty() < Some(Certainty::Named)) =>
+            {
+                self.conclude(Refers::No, "but its value goes to the new name")
+            }
             refers => refers,
         }
     }
@@ -161,7 +170,7 @@ impl Judge<'_> {
             _ if self.is_adapter(member) => return self.conclude(Refers::No, "its value comes from the new name"),
             Access::Declaration => return self.conclude(Refers::No, "of a type that stands for no contract"),
             Access::Read if member.is_guess || self.is_accessor => Bar { note: 2, denial: 3 },
-            Access::Read => Bar { note: 0, denial: 3 },
+            Access::Read | Access::Call => Bar { note: 0, denial: 3 },
             Access::Key if self.is_in_query(&member.trails) => Bar { note: 0, denial: 2 },
             Access::Key
                 if words(file_name(self.spot.path)).iter().any(|word| listed(WIRE_HOMES, word))

@@ -155,12 +155,14 @@ impl Judge<'_> {
                 let tables: Vec<_> = sources.iter().map(describe).collect();
                 self.found(word, sources, &format!("the query is on {}", tables.join(", ")))
             }
-            None => self.conclude(Refers::Perhaps, format!("`{word}` is a column, in SQL that names no table")),
+            None => {
+                self.conclude(Refers::Perhaps, format!("`{word}` names a column, and nothing here names its table"))
+            }
         }
     }
 
     fn found(&mut self, word: &str, sources: &[Source], how: &str) -> Refers {
-        self.evidence.extend([format!("`{word}` is a column in SQL"), how.to_owned()]);
+        self.evidence.extend([format!("`{word}` names a column"), how.to_owned()]);
         match self.among(sources) {
             Refers::Yes => Refers::Yes,
             Refers::Perhaps => self.conclude(Refers::Perhaps, "it is not certain which table has the column"),

@@ -71,7 +71,7 @@ impl<'t> Library<'t> {
     }
 
     fn files(&self, from: &File, name: &str) -> Vec<&'t str> {
-        let paths = self.sources.paths();
+        let (paths, name) = (self.sources.paths(), name.strip_suffix("/index").unwrap_or(name));
         if let Some(target) = relative(from, name) {
             let target = if Language::of(&target).is_some() { module_path(&target) } else { &target };
             let named = paths.named(file_name(target)).filter(|path| module_path(path) == target);
@@ -85,7 +85,8 @@ impl<'t> Library<'t> {
         // The first part may be an alias, a scope, or the name of a crate or of a root namespace.
         let is_aliased = name.starts_with(['@', '~', '#', '$']) || from.language.renames_root;
         let is_scoped = name.starts_with('@') && !parts[0].is_empty() && parts.len() > 2;
-        let least = (parts.len() - usize::from(is_aliased) - usize::from(is_scoped)).max(1);
+        let least = (parts.len() - usize::from(is_aliased) - usize::from(is_scoped))
+            .max(usize::from(!parts.concat().is_empty()));
         let matched = |path: &str| {
             let mut own = module_path(path).rsplit('/').map(fold).peekable();
             let mut is_next = |part: &&String| {

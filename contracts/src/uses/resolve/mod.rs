@@ -10,8 +10,9 @@ pub(super) use owner::{Owner, Rows, Stance};
 
 use super::frameworks::{
     CALLABLE_CLIENTS, CLIENT_PARTS, CLIENT_SERVICES, CLIENT_TYPES, CLIENTS, COLUMN_OPTIONS, DATA_IMPORTS,
-    DATA_PACKAGES, FIELD_SETTINGS, IDENTITY_WORDS, Method, NEUTRAL_PACKAGES, NOT_ROWS, OUTSIDE, OWN_MODULE_WORDS,
-    REQUEST_PARTS, ROW_HOLDERS, SIGNED_IN, WIRE, WIRE_TYPES, WRAPPING_CLIENTS, is_built_in, package_of,
+    DATA_PACKAGES, FIELD_SETTINGS, GENERATED_MODULES, IDENTITY_WORDS, Method, NEUTRAL_PACKAGES, NOT_ROWS, OUTSIDE,
+    OWN_MODULE_WORDS, REQUEST_PARTS, ROW_HOLDERS, SIGNED_IN, WIRE, WIRE_TYPES, WRAPPING_CLIENTS, is_built_in,
+    package_of,
 };
 use super::nouns::{Certainty, Entity, Nouns};
 use super::site::{Link, Trail};
@@ -73,8 +74,19 @@ impl Resolver<'_> {
         let is_imported = matches!(trail.first(), Some(Link::Module { .. }));
         let mut naming = Naming::Trusted;
         for link in trail {
+            if let Link::Via { function, path } = link {
+                found.steps.push(format!("that is what `{function}()` in {path} returns"));
+                continue;
+            }
             let (owner, receiver) = (found.owner, found.receiver.take());
             let (owner, subject) = match link {
+                // A type without a name only describes the value, so the value's own name still counts.
+                Link::Name(name)
+                    if matches!(previous, Some(Link::Shape(shape)) if shape.name.is_empty())
+                        && owner.certainty() == Some(Certainty::Alike) =>
+                {
+                    (self.described(owner, name), format!("`{name}`"))
+                }
                 Link::Name(name) => (
                     self.name(
                         owner,
@@ -104,6 +116,7 @@ impl Resolver<'_> {
                     let body = shape.map(|shape| Rows::of(&shape.table, Certainty::Declared, Stance::Value));
                     (body.unwrap_or(Owner::Unknown), "the body of the request".to_owned())
                 }
+                Link::Via { .. } => (owner, String::new()),
                 Link::Result(function) => (self.result(owner, function), format!("`{function}()`")),
                 Link::Hop(step) => (self.hop(owner, step), format!("`{step}__`")),
                 Link::Setting(name) => match owner {
@@ -176,7 +189,7 @@ impl Resolver<'_> {
         match link {
             Link::Name(name) | Link::Field(name) if listed(WRAPPING_CLIENTS, name) => Some(true),
             Link::Name(name) => self.nouns.of_variable(name).map(|_| false),
-            Link::TypeArgument(_) => Some(true),
+            Link::TypeArgument(_) | Link::Body(_) => Some(true),
             Link::Call { method, first } => {
                 let is_query = Method::named(method).is_some() || first.is_some() && listed(CALLABLE_CLIENTS, method);
                 (!is_query).then_some(true)
@@ -194,10 +207,6 @@ impl Resolver<'_> {
     fn name(&self, owner: Owner, name: &str, was_call: bool) -> Owner {
         match (owner, self.nouns.of_variable(name)) {
             (Owner::Distinct, _) => Owner::Distinct,
-            (Owner::Rows(rows), Some((entity, Certainty::Named))) if rows.certainty == Certainty::Alike => {
-                let is_same = self.entity(&rows).is_some_and(|alike| std::ptr::eq(alike, entity));
-                Owner::Rows(Rows { certainty: if is_same { Certainty::Hinted } else { rows.certainty }, ..rows })
-            }
             (Owner::Rows(rows), _) if rows.certainty != Certainty::Hinted || !was_call => Owner::Rows(rows),
             (Owner::Rows(rows), Some((_, Certainty::Hinted))) => Owner::Rows(rows),
             (_, None) if self.is_api() && listed(CLIENTS, name) => Owner::Outside,
@@ -214,6 +223,17 @@ impl Resolver<'_> {
             (Owner::Unknown | Owner::Other, None) if self.is_outside(name) => Owner::Outside,
             (Owner::Unknown, None) if listed(NOT_ROWS, name) || is_constant(name) => Owner::Other,
             (owner, None) => owner,
+        }
+    }
+
+    fn described(&self, owner: Owner, name: &str) -> Owner {
+        match (owner, self.nouns.of_variable(name)) {
+            (Owner::Rows(rows), Some((entity, Certainty::Named)))
+                if self.entity(&rows).is_some_and(|it| std::ptr::eq(it, entity)) =>
+            {
+                Owner::Rows(Rows { certainty: Certainty::Hinted, ..rows })
+            }
+            (owner, _) => owner,
         }
     }
 
@@ -275,7 +295,10 @@ impl Resolver<'_> {
         let (package, head) = (package_of(module), module.split(['.', ':', '\\', '/']).next().unwrap_or(module));
         let is_in = |list| listed(list, package) || listed(list, head);
         let is_relative = module.starts_with(['.', '/', '~', '#', '$']) || module.starts_with("@/");
-        let is_own = !is_dependency && (is_relative || identifiers(module).any(|word| listed(OWN_MODULE_WORDS, word)));
+        // A path that starts with a host is ours only if it has yet to be generated.
+        let has_host = module.split_once('/').is_some_and(|(host, _)| host.contains('.'));
+        let own_words = if has_host { GENERATED_MODULES } else { OWN_MODULE_WORDS };
+        let is_own = !is_dependency && (is_relative || identifiers(module).any(|word| listed(own_words, word)));
         if is_in(DATA_PACKAGES) || !is_own && module.split('/').skip(1).any(|part| listed(DATA_IMPORTS, part)) {
             self.client()
         } else if is_own || is_in(NEUTRAL_PACKAGES) {

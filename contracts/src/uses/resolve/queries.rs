@@ -1,11 +1,11 @@
 //! What calls, their arguments and the keys of their options say about the owner.
 
 use super::{Owner, Resolver, Rows, Stance};
-use crate::names::qualified;
+use crate::names::{qualified, words};
 use crate::sql::Source;
 use crate::text::listed;
 use crate::uses::frameworks::{
-    CALLABLE_CLIENTS, CLIENT_GETTERS, COLUMN_LISTS, COLUMN_OPTIONS, Method, NESTED_CALLS, Opens, PARSERS,
+    BODY_OPTIONS, CALLABLE_CLIENTS, CLIENT_GETTERS, COLUMN_LISTS, COLUMN_OPTIONS, Method, NESTED_CALLS, Opens, PARSERS,
     QUERY_METHODS, ROUTE_HOOKS, TELLING_OPTIONS, WIRE,
 };
 use crate::uses::nouns::{Certainty, Entity};
@@ -153,6 +153,9 @@ impl Resolver<'_> {
             };
         };
         let entity = self.entity(&rows);
+        if self.is_api() && listed(BODY_OPTIONS, key) && entity.is_some_and(|it| !it.has(key)) {
+            return rows.with(Stance::Columns);
+        }
         // Rails names a joined table in a condition: `where(stories: { .. })`.
         if let Some(table) = self.nouns.table(key).filter(|_| {
             rows.stance == Stance::Options && entity.is_some_and(|it| !it.has(key) && it.relation(key).is_none())
@@ -197,7 +200,7 @@ pub(super) fn argument(owner: Owner, method: &str, index: usize, is_text: bool) 
         Some(_) if is_text => Owner::Distinct,
         Some(_) => Owner::Other,
         // A named argument of some function is as likely its parameter.
-        None if index == BY_NAME => rows.at_most(Certainty::Alike),
+        None if index == BY_NAME || words(method).iter().any(|word| word == "by") => rows.at_most(Certainty::Alike),
         None => rows.at_most(Certainty::Hinted),
     }
 }

@@ -63,7 +63,7 @@ impl Resolver<'_> {
             }
             Origin::Database if shape.is_concrete && (is_at_home || shape.is_model) => Certainty::Declared,
             Origin::Database if !shape.is_concrete && rival.is_some() && !is_at_home => Certainty::Doubted,
-            Origin::Database if shape.is_concrete && entity.has_model => alike,
+            Origin::Database if entity.has_model && !is_at_home => alike,
             // A generated specification names a type after its package.
             Origin::OpenApi
                 if shape.is_concrete

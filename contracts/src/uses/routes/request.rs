@@ -157,9 +157,18 @@ fn named_method(words: &[String]) -> Option<String> {
     method(if word == "del" { "delete" } else { word })
 }
 
-/// The `POST` of `client.post().uri(..)`.
+/// The `POST` of `client.post().uri(..)` and of `Request::builder().method("POST").uri(..)`.
 fn builder_method(sender: &str, receiver: Option<Node>) -> Option<String> {
-    receiver.filter(|_| sender == "uri")?.called().and_then(method)
+    let before = receiver.filter(|_| sender == "uri")?;
+    let stated = |link: Node| link.arguments().next().filter(|_| link.called() == Some("method")).and_then(method_in);
+    // A request that is built without a method is a GET.
+    let is_built = || before.chain().take(8).any(|link| link.word() == "Request");
+    let is_told_later = || before.ancestry().take(8).any(|outer| outer.called() == Some("method"));
+    let told = before
+        .called()
+        .and_then(method)
+        .or_else(|| before.chain().take(8).chain(before.ancestry().take(8)).find_map(stated));
+    told.or_else(|| (is_built() && !is_told_later()).then(|| "GET".to_owned()))
 }
 
 fn stated_method(call: Node) -> Option<String> {

@@ -4,7 +4,8 @@ use super::{MOST_DEPTH, Question, Traced, Tracer, enclosing};
 use crate::syntax::{Form, Node, Role, Scoping};
 use crate::text::listed;
 use crate::uses::frameworks::{
-    CALLBACK_GROUPS, CALLBACK_OPTIONS, COMPONENT_TYPES, FORM_BUILDERS, ITERATORS, Method, TRANSACTIONS,
+    CALLBACK_GROUPS, CALLBACK_OPTIONS, COMPONENT_TYPES, FORM_BUILDERS, ITERATORS, Method, RELATION_FILTERS,
+    TRANSACTIONS,
 };
 use crate::uses::site::Link;
 
@@ -149,6 +150,9 @@ impl<'t> Tracer<'t> {
             // Lodash and its like take the list first.
             let list = call.arguments().next().filter(|first| !first.is(Form::Function) && index == 0).or(receiver)?;
             Some(self.element(self.value(list)))
+        } else if listed(RELATION_FILTERS, method) {
+            let steps = call.arguments().next()?.string()?.split('.').map(|step| Link::Field(step.to_owned()));
+            Some(Traced::from_trail(self.value(receiver?).trail.into_iter().chain(steps).collect()))
         } else if listed(FORM_BUILDERS, method) {
             let model = call.option("model").or_else(|| call.arguments().next())?;
             Some(

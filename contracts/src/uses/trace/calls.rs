@@ -60,7 +60,12 @@ impl<'t> Tracer<'t> {
         });
         let is_annotated = target.function.is_some_and(|function| function.child(Role::Type).is_some());
         match declared.filter(|result| result.is_known() && !result.is_parameter) {
-            Some(result) if is_annotated => Some(result),
+            Some(result) if is_annotated => {
+                let home =
+                    target.function.map(|function| function.file().path).filter(|path| *path != call.file().path);
+                let via = home.map(|path| Link::Via { function: method.to_owned(), path: path.to_owned() });
+                Some(Traced { trail: result.trail.into_iter().chain(via).collect(), ..result })
+            }
             Some(result) if given.is_none() => Some(result.then(Link::Result(method.to_owned()))),
             _ => Some(self.undeclared_result(call, receiver, given.as_deref())),
         }
@@ -88,7 +93,18 @@ impl<'t> Tracer<'t> {
 
     /// The type of what a call sends to one of our routes, or gets back.
     pub(super) fn body(&self, call: Node<'t>, part: &str) -> Option<Link> {
-        let route = routes::requested(call, self.library.surface)?;
+        let Some(route) = routes::requested(call, self.library.surface) else {
+            let host = call
+                .arguments()
+                .next()
+                .filter(|url| url.is(Form::Text))?
+                .word()
+                .strip_prefix("https://")?
+                .split('/')
+                .next()?;
+            return Some(Link::Module { name: host.to_owned(), is_dependency: true })
+                .filter(|_| !host.contains(['{', '%']) && host.contains('.'));
+        };
         Some(Link::Body(route.member(part).and_then(|body| Some(body.target.as_ref()?.name.clone()))))
     }
 
@@ -106,6 +122,11 @@ impl<'t> Tracer<'t> {
         {
             let loaded = self.returned(self.value(loader).function?).known()?;
             return Some(Traced { query: Some(call), ..loaded }.then(Link::Result(method.to_owned())));
+        }
+        if method == "json" && first.is_none() {
+            let reply = self.value(receiver?);
+            let is_ours = reply.trail.iter().any(|link| matches!(link, Link::Body(_)));
+            return Some(if is_ours { reply.then(Link::Field("data".to_owned())) } else { reply });
         }
         if listed(UNWRAPPERS, method)
             && let Some(receiver) = receiver
@@ -128,6 +149,10 @@ impl<'t> Tracer<'t> {
                     .filter(|it| it.shape.is_none_or(|shape| shape.first().is_some()))
                     .map(|it| it.function.map_or(it.clone(), |it| self.returned(it)))
                     .or(Some(Traced::default()))
+            }
+            // SQLAlchemy runs a query that is built apart.
+            Some(query) if listed(SQL_RUNNERS, method) && query.chain().any(|it| it.called() == Some("select")) => {
+                Some(self.value(query))
             }
             Some(sql) if listed(SQL_RUNNERS, method) => {
                 Some(self.value(sql)).filter(|it| it.trail.iter().any(|link| matches!(link, Link::Rows(_))))

@@ -93,7 +93,7 @@ impl<'t> Tracer<'t> {
         let is_declared_here = self.binding(target).is_none_or(|binding| binding == target);
         let own = match () {
             () if !is_declared_here => self.value(target).trail,
-            () if value.is(Form::Map) && self.is_read_from(target) => vec![Link::Declares],
+            () if !is_text && !value.is(Form::List) && self.is_read_from(target) => vec![Link::Declares],
             () => vec![Link::Name(target.word().to_owned())],
         };
         Some([own].into_iter().chain(self.flows_as(target, is_text)).collect())
@@ -154,13 +154,29 @@ impl<'t> Tracer<'t> {
                 call.child(Role::TypeArguments).and_then(Node::first).and_then(|kind| self.of_type(kind).known());
             return Some(given.map_or_else(|| self.destinations(call, is_text), |kind| self.typed_literal(kind)));
         }
+        // React's setter takes what its state holds.
+        let pair = self
+            .binding(name)
+            .filter(|it| receiver.is_none() && it.index() == 1)
+            .and_then(Node::parent)
+            .filter(|it| it.is(Form::List));
+        if let Some(state) = pair.and_then(Node::first) {
+            let held = self.variable(state);
+            return Some(if held.shape.is_some_and(|it| it.is(Form::Map)) {
+                vec![vec![Link::Declares]]
+            } else {
+                self.typed_literal(held)
+            });
+        }
         let target = self.target(call);
         if target.shape.is_some() && method.starts_with(char::is_uppercase) {
             let class = target.shape.and_then(Node::parent).filter(|_| !is_text && method.ends_with("Factory"));
             return Some(vec![class.map_or(target, |class| self.subject_of(class)).trail]).filter(|_| !is_text);
         }
         let mut trail = self.body(call, REQUEST).map_or_else(|| self.whole_query(call), |body| vec![body]);
-        if !matches!(trail.last(), Some(Link::Type(_) | Link::Body(_))) {
+        if matches!(trail.last(), Some(Link::Body(_))) && (index == BY_NAME || method.ends_with("fetch")) {
+            trail.push(Link::Argument { method: "find".to_owned(), index, is_text });
+        } else if !matches!(trail.last(), Some(Link::Type(_) | Link::Body(_))) {
             trail.push(Link::Argument { method: method.to_owned(), index, is_text });
         }
         let parameters = target.function.and_then(|function| function.child(Role::Parameters));

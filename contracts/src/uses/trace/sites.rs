@@ -40,8 +40,13 @@ impl<'t> Tracer<'t> {
     pub(super) fn name_site(&self, name: Node<'t>, word: &str) -> Option<Site> {
         let parent = name.parent()?;
         let language = name.language();
-        let is_accessor =
-            language.has_accessors && is_accessor(word) || language.has_bare_calls && word.starts_with("find_by_");
+        // A getter that takes an argument is some other method.
+        let call = parent.ancestry().take(2).find(|it| it.callee().is_some_and(|(_, called)| called == name));
+        let is_query = word.to_ascii_lowercase().starts_with("get")
+            && language.name != "java"
+            && call.is_some_and(|it| it.arguments().next().is_some());
+        let is_accessor = language.has_accessors && is_accessor(word) && !is_query
+            || language.has_bare_calls && word.starts_with("find_by_");
         Some(match (parent.form(), name.role()) {
             (Form::Pair, Role::Name) if parent.parent()?.is(Form::Tag) => Site::Inert("it is markup"),
             (Form::Tag, _) => Site::Inert("it is markup"),
@@ -51,14 +56,12 @@ impl<'t> Tracer<'t> {
             (Form::Member | Form::Call, Role::Name) if let Some(built) = built_type(parent) => {
                 Site::Member(Member { access: Access::Key, ..self.member_of(&self.of_type(built), word) })
             }
-            (Form::Member, Role::Name) if parent.role() == Role::Callee && !is_accessor => {
-                Site::Inert("it is a method")
-            }
+            (Form::Member, Role::Name) if parent.role() == Role::Callee && !is_accessor => self.call_site(word, parent),
             (Form::Call, Role::Name) if self.is_component(parent, word) => self.read_site(word, parent)?,
             (Form::Call, Role::Name)
                 if parent.child(Role::Object).is_some() && parent.child(Role::Arguments).is_some() && !is_accessor =>
             {
-                Site::Inert("it is a method")
+                self.call_site(word, parent)
             }
             (Form::Call, Role::Name) if parent.child(Role::Object).is_none() => self.factory_site(name)?,
             (Form::Member | Form::Call, Role::Name) => self.read_site(word, parent)?,
@@ -80,6 +83,10 @@ impl<'t> Tracer<'t> {
             }
             _ => self.bare_site(name, word).unwrap_or(Site::Inert("it is a variable or a function")),
         })
+    }
+
+    fn call_site(&self, word: &str, access: Node<'t>) -> Site {
+        Site::Member(Member { access: Access::Call, ..self.member_of(&self.object(access), word) })
     }
 
     /// The `email` of a Java record is read by calling it.
@@ -243,7 +250,10 @@ impl<'t> Tracer<'t> {
             || Some(self.shaped(enclosing(entry, Form::Shape)?, "")),
             |it| Some(if it.is(Form::Class) { self.subject_of(it) } else { self.declared_type(it) }),
         )?;
-        let mut member = Member::new(Access::Declaration, vec![own.then(Link::Declares).trail]);
+        // The field of a struct that is mapped to a table is that table's column.
+        let is_mapped = matches!(own.trail.last(), Some(Link::Shape(shape)) if shape.table.is_some());
+        let mut member =
+            Member::new(Access::Declaration, vec![if is_mapped { own } else { own.then(Link::Declares) }.trail]);
         let texts = entry.decorators().into_iter().chain([entry]);
         member.declared_with =
             texts.flat_map(|it| identifiers(it.text())).take(MOST_SIBLINGS).map(str::to_owned).collect();

@@ -8,7 +8,7 @@ use super::{MOST_DEPTH, MOST_SIBLINGS, MOST_WORK, Traced, Tracer};
 use crate::sql::{ColumnRef, Likeness, Query, Reference, Source};
 use crate::syntax::{Form, Node, Role};
 use crate::text::{identifiers, is_word_char, listed};
-use crate::uses::frameworks::{ALIAS_MAKERS, ALIAS_READERS, FORMATTERS, PROSE_TAKERS};
+use crate::uses::frameworks::{ALIAS_MAKERS, ALIAS_READERS, FORMATTERS, PICKERS, PROSE_TAKERS};
 use crate::uses::site::{Access, Link, Member, Site, Text};
 use crate::uses::sql_sites::string_sites;
 
@@ -86,7 +86,11 @@ impl<'t> Tracer<'t> {
         }
         // Django's `"-author__name"`.
         let path = text.trim_start_matches(['-', '^', '=', '@', '+']);
-        if !path.chars().all(is_word_char) || !path.split("__").any(|step| step == word) {
+        // Eloquent's `"author:id,name"`.
+        let listing = text
+            .split_once(':')
+            .filter(|(_, columns)| string.language().name == "php" && columns.split(',').any(|it| it == word));
+        if listing.is_none() && (!path.chars().all(is_word_char) || !path.split("__").any(|step| step == word)) {
             return None;
         }
         let column = ColumnRef { qualifier: None, scopes: Vec::new(), wrapper: None, clause: "" };
@@ -96,7 +100,8 @@ impl<'t> Tracer<'t> {
             ..Text::new(Reference::Column(column), Likeness::Text)
         };
         site.trails = self.destinations(string, true);
-        add_hops(&mut site.trails, string.file().text.get(string.content().start..hit.start)?);
+        let before = listing.map(|(relations, _)| relations.replace('.', "__"));
+        add_hops(&mut site.trails, before.as_deref().or(string.file().text.get(string.content().start..hit.start))?);
         Some(Site::Text(site))
     }
 
@@ -105,7 +110,11 @@ impl<'t> Tracer<'t> {
         let call = super::enclosing(symbol, Form::Call)?;
         let owner = match symbol.parent()?.form() {
             Form::Spread => self.element(self.value(call.callee()?.0?)),
-            Form::Arguments if symbol.index() == 1 && listed("getattr setattr", call.called()?) => {
+            Form::Arguments
+                if symbol.index() > 0
+                    && listed(PICKERS, call.called()?)
+                    && !call.arguments().next()?.is(Form::Text) =>
+            {
                 self.value(call.arguments().next()?)
             }
             _ => return None,

@@ -123,7 +123,7 @@ fn operations_become_changes() {
         ),
         ("migrations.AlterField('item', 'title', models.TextField(null=True, blank=True))", &[]),
         ("migrations.RenameModel('Item', 'Ware')", &["db.shop_item is now shop_ware (Ware in code)"]),
-        ("migrations.RenameModel('Maker', 'Brand')", &["db.makers is now Brand"]),
+        ("migrations.RenameModel('Maker', 'Brand')", &["the model Maker of db.makers is now Brand"]),
         ("migrations.AlterModelTable('maker', None)", &["db.makers is now shop_maker (Maker in code)"]),
         ("migrations.DeleteModel('Maker')", &["db.makers was dropped"]),
         ("migrations.CreateModel('Cheap', [], {'proxy': True}), migrations.DeleteModel('Cheap')", &[]),

@@ -7,6 +7,7 @@ fn go() {
     let stale = [
         "func f(u *store.User) string { return u.Email }",
         "func f(all []User) { for _, row := range all { send(row.Email) } }",
+        "import sq \"github.com/Masterminds/squirrel\"\nvar q = sq.Select(\"id\", \"email\").From(\"users\")",
         "var first = []*User{{ID: 1, Email: \"a\"}}",
         "func load() (*User, error)\nfunc f() { row, err := load(); send(row.Email) }",
         "func f() { db.Model(&User{}).Where(\"email = ?\", a) }",
@@ -16,6 +17,7 @@ fn go() {
     ];
     expect(&shop(), "a.go", Stale, &stale);
     let innocent = [
+        "import \"github.com/acme/api\"\nfunc f(it api.User) { send(it.Email) }",
         "func f(user *Invite) string { return user.Email }",
         "type Form struct { Email string `json:\"email\"` }\nfunc f(form Form) { send(form.Email, Form{Email: a}) }",
         "func f(email string) { u := User{ContactEmail: email} }",
@@ -34,6 +36,9 @@ fn rust() {
         "fn f() { let User { email, .. } = load()?; }",
         "impl User { fn new() -> Self { Self { email: a } } }",
         "impl User { fn to(&self) -> &str { &self.email } }",
+        "fn f() { use crate::schema::users::dsl::*; users.filter(email.eq(a)); }",
+        "#[diesel(table_name = users)]\nstruct Signup { email: String }",
+        "fn f() { User::builder().id(1).email(a); }",
         "fn f() { users::table.filter(users::email.eq(a)); }",
         "fn f() {\n    use crate::schema::users::dsl::*;\n    users.filter(email.eq(a));\n}",
         "fn f() { let row = users::table.find(1).first::<User>(conn)?; send(row.email); }",

@@ -1,7 +1,7 @@
 //! Contracts other than columns: the types of APIs, whole models, and the values of enums.
 
 use datum_contracts::Finder;
-use datum_contracts::Verdict::{Innocent, Stale, Touches};
+use datum_contracts::Verdict::{Innocent, Stale, Touches, Unclear};
 
 use crate::support::{Files, expect, expect_among, finder};
 
@@ -105,6 +105,8 @@ fn the_values_of_an_enum() {
         "db.query(\"SELECT 1 FROM users WHERE role IN ('owner', 'guest')\");",
         "if (user.role === 'guest') leave();",
         "show(Role.guest);",
+        "switch (user.role) { case 'guest': leave(); }",
+        "db.query(\"INSERT INTO users (role) VALUES ('guest')\");",
     ];
     expect(&renamed, "a.ts", Stale, &stale);
     expect(
@@ -113,4 +115,43 @@ fn the_values_of_an_enum() {
         Innocent,
         &["if (chat.role === 'guest') leave();", "const guest = t('guest'); // role: 'guest'"],
     );
+}
+
+#[test]
+fn a_request_has_the_type_that_its_route_takes() {
+    let spec = "openapi: 3.0.3\npaths:\n  /pets:\n    post:\n      requestBody: { content: { application/json: { schema: { $ref: '#/components/schemas/Pet' } } } }\n      \
+        responses: { '200': { content: { application/json: { schema: { $ref: '#/components/schemas/Pet' } } } } }\n\
+        components:\n  schemas:\n    Pet: { type: object, properties: { id: { type: integer }, status: { type: string } } }\n";
+    let dropped = replaced(&[("openapi.yaml", spec)], ", status: { type: string }", "");
+    expect(&dropped, "a.ts", Stale, &["fetch('/pets', { method: 'POST', body: JSON.stringify({ status }) });"]);
+    expect(&dropped, "a.py", Stale, &["requests.post(f'{BASE}/pets', json={'status': 1})"]);
+    let unclear = [
+        "const reply = await fetch('/pets', { method: 'POST' }); check(reply.status);",
+        "const pet = await (await fetch('https://shelter.example/pets')).json(); check(pet.status);",
+    ];
+    expect(&dropped, "a.ts", Unclear, &unclear);
+}
+
+#[test]
+fn procedures_and_repeated_fields_in_generated_code() {
+    let proto = "syntax = \"proto3\";\nmessage Task { repeated string tag_names = 1; }\nservice Tasks { rpc Archive(Task) returns (Task); }";
+    let gone = replaced(&[("task.proto", proto)], "rpc Archive(Task) returns (Task);", "");
+    expect(&gone, "a.go", Stale, &["func f(c pb.TasksClient) { c.Archive(ctx, a) }"]);
+    expect(&gone, "a.py", Stale, &["stub = task_pb2_grpc.TasksStub(channel)\nstub.Archive(a)"]);
+    expect(&gone, "a.go", Innocent, &["func f(m Mailbox) { m.Archive() }"]);
+    let renamed = replaced(&[("task.proto", proto)], "tag_names", "labels");
+    let stale = [
+        "class A { Object f(Task t) { return t.getTagNamesList(); } }",
+        "class A { Object a = Task.newBuilder().addAllTagNames(b); }",
+    ];
+    expect(&renamed, "A.java", Stale, &stale);
+}
+
+#[test]
+fn a_route_in_a_built_request() {
+    let routes =
+        "use axum::Router;\nfn app() -> Router { Router::new().route(\"/keys/{id}\", get(show).delete(revoke)) }\n";
+    let dropped = replaced(&[("src/routes.rs", routes)], ".delete(revoke)", "");
+    expect(&dropped, "tests/a.rs", Stale, &["fn a() { Request::builder().method(\"DELETE\").uri(\"/keys/1\"); }"]);
+    expect(&dropped, "tests/a.rs", Innocent, &["fn a() { Request::builder().uri(\"/keys/1\"); }"]);
 }

@@ -1,6 +1,6 @@
 use datum_contracts::Verdict::{Innocent, Stale, Unclear};
 
-use crate::support::{START, TIDY, expect, finder, shop};
+use crate::support::{START, TIDY, expect, expect_among, finder, shop};
 
 #[test]
 fn a_user_from_code_out_of_sight_is_not_denied() {
@@ -68,4 +68,22 @@ fn definitions_and_translations_are_not_denied() {
         "import { pgTable } from 'drizzle-orm/pg-core';\npgTable('pins', { nickname: a, team_id: b, email: c });";
     expect(&shop(), "src/tables.ts", Innocent, &[table]);
     expect(&shop(), "lang/de/forms.php", Innocent, &["<?php return ['users' => ['nickname' => 'a', 'email' => 'b']];"]);
+}
+
+#[test]
+fn a_type_of_its_own_beside_the_model_is_not_denied() {
+    let models = "model User {\n  id Int @id\n  email String\n}";
+    let renamed = finder(&[("schema.prisma", models)], &[("schema.prisma", &models.replace("email", "contactEmail"))]);
+    let files = [(
+        "src/view.ts",
+        "export interface UserView { id: number; email: string }\nexport interface User { id: number; email: string }",
+    )];
+    let unclear = [
+        "import { UserView } from './view';\nconst to = (user: UserView) => user.email;",
+        "import { User } from './view';\nconst to = (user: User) => user.email;",
+        "getUserByEmail({ email });",
+    ];
+    expect_among(&files, &renamed, "src/a.ts", Unclear, &unclear);
+    let state = "const [user, setUser] = useState({ email: '' });\nshow(user.email); setUser({ email: 'a' });";
+    expect(&renamed, "src/a.ts", Innocent, &[state]);
 }

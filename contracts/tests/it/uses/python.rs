@@ -40,6 +40,7 @@ fn django_queries() {
         "def f(comment):\n    return f'{comment.article.title}'",
         "def f(x: Article | None):\n    return getattr(x, 'title')",
         "article.save(update_fields=['title'])",
+        "class ArticleAdmin(ModelAdmin):\n    def label(self, obj):\n        return obj.title",
         "class Form(ModelForm):\n    class Meta:\n        model = Article\n        fields = ('id', 'title')",
         "@admin.register(Article)\nclass Admin(ModelAdmin):\n    search_fields = ['title']",
         "class DraftFactory(DjangoModelFactory):\n    title = 'a'\n    class Meta:\n        model = Article",
@@ -54,6 +55,7 @@ fn django_queries() {
         "def f(title):\n    '''The title of an article.'''\n    return Article(headline=title)",
         "def page(title): ...\npage(title=article.headline)",
         "def f(article):\n    return article.editor.title",
+        "class S(ModelSerializer):\n    title = CharField(source='headline')\n    class Meta:\n        model = Article\n        fields = ['title']",
         "def f(request):\n    return request.POST['title']",
         "class Form(ModelForm):\n    class Meta:\n        model = Comment\n        fields = ['title']",
     ];
@@ -91,6 +93,7 @@ fn sqlalchemy_queries() {
         "from sqlalchemy import select\nq = select(User).where(User.email == a)",
         "db.session.query(User).filter_by(email=a).first()",
         "User.query.filter_by(email=a)",
+        "def f(db):\n    return db.execute(select(User)).scalar_one().email",
         "def f(session):\n    row = session.get(User, 1)\n    return row.email",
         "def f(db):\n    for row in db.query(User).all():\n        send(row.email)",
         "def load() -> Optional[User]: ...\nsend(load().email)",

@@ -12,6 +12,7 @@ fn active_record() {
         "User.order('email desc')",
         "User.where('lower(email) = ?', a)",
         "User.pluck(:id, :email)",
+        "json.extract! @user, :id, :email",
         "User.all.map(&:email)",
         "Invite.joins(:sender).where(users: { email: a })",
         "team.users.each { |u| mail(u.email) }",
@@ -46,6 +47,8 @@ fn eloquent() {
         "<?php User::where('email', $a)->first();",
         "<?php User::query()->active()->orderBy('email');",
         "<?php User::create(['email' => $a]);",
+        "<?php Invite::whereHas('sender', fn ($q) => $q->where('email', $a));",
+        "<?php Invite::with('sender:id,email');",
         "<?php User::factory()->create(['email' => $a]);",
         "<?php DB::table('users')->whereNull('email');",
         "<?php $this->assertDatabaseHas('users', ['email' => $a]);",
@@ -58,6 +61,9 @@ fn eloquent() {
     expect(&shop(), "app/A.php", Stale, &stale);
     let innocent = [
         "<?php Invite::where('email', $email)->first();",
+        "<?php User::whereHas('invites', fn ($q) => $q->where('email', $a));",
+        "<?php User::with('invites:id,email');",
+        "<?php $user->getEmail($provider);",
         "<?php User::create(['contact_email' => $request->input('email')]);",
         "<?php class Invite extends Model { protected $fillable = ['email']; function to() { return $this->email; } }",
         "<?php $request->validate(['email' => 'required|email']);",

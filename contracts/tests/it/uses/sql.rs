@@ -116,6 +116,6 @@ fn evidence_leads_from_the_word_to_the_change() {
     assert_eq!((uses[0].line, uses[0].name.as_str()), (2, "Email"));
     assert_eq!(
         uses[0].evidence,
-        ["`Email` is a column in SQL", "`u` stands for users", "db.users.email is now contact_email"]
+        ["`Email` names a column", "`u` stands for users", "db.users.email is now contact_email"]
     );
 }

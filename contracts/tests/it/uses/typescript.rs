@@ -235,6 +235,7 @@ fn receivers_and_types() {
             "type Contact = Pick<User, 'id' | 'email'>;",
             "async function f() { const found = await findUserById(1); return found.email; }",
             "show(anything.gravatar_hash);",
+            "type Row = typeof users.$inferSelect;\nconst to = (it: Row) => it.email;",
         ],
     );
     expect(
