@@ -1,6 +1,6 @@
 //! Valid source that a grammar refuses, rewritten into something that declares the same.
 
-use crate::text::{extension, listed};
+use crate::text::extension;
 
 /// Well below what the parser takes for a minified line.
 const LONG_LINE: usize = 8 * 1024;
@@ -14,10 +14,6 @@ pub(super) fn eased(path: &str, text: &str) -> Option<String> {
         "py" => {
             let wrapped = |line: &str| if line.len() > LONG_LINE { line.replace("), (", "),\n(") } else { line.into() };
             text.split_inclusive('\n').map(wrapped).collect()
-        }
-        other if listed("ts mts cts tsx", other) => {
-            // A template's tag cannot take type arguments, but a call can.
-            text.replace("export type * ", "export * ").replace(">`", ">()`").replace("=>()`", "=>`")
         }
         _ => return None,
     };

@@ -22,7 +22,9 @@ const MOST_HELPERS: usize = 4;
 const MARKS: &[&str] = &["-core", "Table", ".table(", "relations("];
 
 pub(super) fn fits(_path: &str, text: &str) -> bool {
-    text.contains("drizzle-orm") && MARKS.iter().any(|mark| text.contains(mark))
+    // A project may pass the library on through a module of its own.
+    let is_plain = ["pgTable(", "mysqlTable(", "sqliteTable("].iter().any(|maker| text.contains(maker));
+    is_plain || text.contains("drizzle-orm") && MARKS.iter().any(|mark| text.contains(mark))
 }
 
 pub(super) fn read(root: Node) -> Vec<Content> {

@@ -14,7 +14,8 @@ const RELATIONS: &str = "ManyToOne OneToOne OneToMany ManyToMany TreeParent Tree
 const SYNONYMS: &[(&str, &str)] = &[("number", "int"), ("integer", "int"), ("string", "varchar"), ("bool", "boolean")];
 
 pub(super) fn fits(_path: &str, text: &str) -> bool {
-    text.contains("typeorm") && (text.contains("Entity(") || text.contains("Column("))
+    let (is_entity, has_column) = (text.contains("Entity("), text.contains("Column("));
+    is_entity && has_column || text.contains("typeorm") && (is_entity || has_column)
 }
 
 pub(super) fn read(root: Node) -> Vec<Content> {

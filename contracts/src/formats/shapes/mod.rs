@@ -22,7 +22,7 @@ pub(super) const FAMILY: Family = Family {
         "**/{api,apis,oas,apidoc,apidocs,apispec}.{json,yaml,yml}",
         "**/*{.,_,-}{api,oas}.{json,yaml,yml}",
         "**/{api,oas}{.,_,-}*.{json,yaml,yml}",
-        "**/{openapi,swagger}/**/*.{json,yaml,yml}",
+        "**/{openapi,swagger,schemas}/**/*.{json,yaml,yml}",
         "**/*.{proto,graphql,graphqls,gql}",
         "**/{typedefs,type-defs}.{ts,js}",
         "**/{type,types,model,models,entity,entities,schema,schemas,routes}/**/*.{ts,mts,tsx,js,mjs,py,go,rs,java,cs,php,rb}",

@@ -2,15 +2,18 @@
 
 use std::borrow::Cow;
 
+use memchr::memmem;
+
 use super::Form::*;
 use super::{Import, Language, USUAL};
+use crate::text::is_word_byte;
 
 pub(super) const TYPESCRIPT: Language = Language {
     name: "typescript",
     extensions: "ts mts cts",
     nodes: NODES.split_at(NODES.len() - JSX_ROWS).0,
     thin: THIN,
-    prepare: without_type_imports,
+    prepare: without_hard_types,
     quotes: &["`", "\"", "'"],
     has_templates: true,
     import_words: &["import", "export {", "export type {", "export *"],
@@ -29,7 +32,7 @@ pub(super) const TSX: Language = Language {
 
 const THIN: &str = "expression_statement parenthesized_expression await_expression non_null_expression \
     type_annotation parenthesized_type readonly_type literal_type type_query";
-const LONGEST_PATH: usize = 256;
+const LONGEST_TYPE: usize = 1024;
 const JSX_ROWS: usize = 4;
 const NODES: &[(super::Form, &str)] = &[
     (Name, "identifier property_identifier private_property_identifier type_identifier import"),
@@ -81,16 +84,30 @@ const NODES: &[(super::Form, &str)] = &[
     (Hole, "jsx_expression"),
 ];
 
-/// The grammar fails on `f<import("./a").T>()`, so it is shown `f<T>()`.
-fn without_type_imports(text: &str) -> Cow<'_, [u8]> {
+/// Blanks out the types that the grammar fails on: in `f<import("./a").T>()`, ``sql<Row>`..` `` and `export type *`.
+fn without_hard_types(text: &str) -> Cow<'_, [u8]> {
+    let places = |mark: &'static str| memmem::find_iter(text.as_bytes(), mark);
+    let imports = places("<import(").filter_map(|at| {
+        let line = text[at..text.ceil_char_boundary(at + LONGEST_TYPE)].lines().next()?;
+        Some(at + 1..at + line.find(").")? + 2)
+    });
+    let tags = places(">`").filter_map(|end| Some(type_arguments_start(text.as_bytes(), end)?..end + 1));
     let mut bytes = Cow::Borrowed(text.as_bytes());
-    for at in memchr::memmem::find_iter(text.as_bytes(), "<import(") {
-        let line = &text[at..text.ceil_char_boundary(at + LONGEST_PATH)];
-        if let Some(length) = line.lines().next().and_then(|line| line.find(").")) {
-            bytes.to_mut()[at + 1..at + length + 2].fill(b' ');
-        }
+    for hidden in imports.chain(tags).chain(places("export type *").map(|at| at + 7..at + 11)) {
+        bytes.to_mut()[hidden].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
     }
     bytes
+}
+
+/// The `<` after a name that the `>` at `end` closes, unless what lies between is markup.
+fn type_arguments_start(bytes: &[u8], end: usize) -> Option<usize> {
+    let mut depth = 0;
+    let inside = (end.saturating_sub(LONGEST_TYPE).max(1)..=end).rev();
+    let start = inside.take_while(|&at| !b"`$/=".contains(&bytes[at])).find(|&at| {
+        depth += i32::from(bytes[at] == b'>') - i32::from(bytes[at] == b'<');
+        depth == 0
+    })?;
+    is_word_byte(bytes[start - 1]).then_some(start)
 }
 
 /// Also what `export ... from` passes on.

@@ -79,6 +79,12 @@ impl Judge<'_> {
             }
             None => return self.conclude(Refers::No, "it is a name from somewhere else"),
         };
-        if self.resolver.is_api() { refers } else { self.spelled(refers, Layer::Code) }
+        if self.change.stays_as_property {
+            self.conclude(Refers::Perhaps, "but code still has something of this name")
+        } else if self.resolver.is_api() {
+            refers
+        } else {
+            self.spelled(refers, Layer::Code)
+        }
     }
 }

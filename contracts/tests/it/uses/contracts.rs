@@ -155,3 +155,18 @@ fn a_route_in_a_built_request() {
     expect(&dropped, "tests/a.rs", Stale, &["fn a() { Request::builder().method(\"DELETE\").uri(\"/keys/1\"); }"]);
     expect(&dropped, "tests/a.rs", Innocent, &["fn a() { Request::builder().uri(\"/keys/1\"); }"]);
 }
+
+#[test]
+fn a_schema_in_a_file_of_its_own() {
+    let spec = "openapi: 3.0.3\npaths:\n  /carts:\n    get: { responses: { '200': { content: { application/json: { schema: { $ref: './schemas/cart.yaml' } } } } } }\n";
+    let files = [
+        ("schemas/cart.yaml", "type: object\nproperties:\n  id: { type: string }\n  total: { type: integer }\n"),
+        ("openapi.yaml", spec),
+    ];
+    expect(
+        &replaced(&files, "total", "totalCents"),
+        "a.ts",
+        Stale,
+        &["show((await (await fetch('/carts')).json()).total);"],
+    );
+}

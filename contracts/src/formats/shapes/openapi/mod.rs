@@ -15,7 +15,7 @@ const METHODS: &str = "get put post delete options head patch trace";
 /// Marks of a specification that is generated from protobuf, and would repeat each of its changes.
 const FROM_PROTOBUF: [&str; 3] = ["Generated with protoc-gen-", "/protobufAny", "google.protobuf.Any"];
 /// Where the files of a split specification are kept.
-const FOLDERS: &str = "openapi swagger";
+const FOLDERS: &str = "openapi swagger schemas";
 const LONGEST_CHAIN: usize = 8;
 
 pub(super) fn fits(path: &str, text: &str) -> bool {
