@@ -23,6 +23,5 @@ pub use git::{Git, GitError};
 pub use location::{Location, resolve};
 pub use parallel::STACK_BYTES;
 pub use refs::{Branch, Refs};
-pub use scan::is_code;
 pub use settings::{CONFIG_FILE, DEFAULT_BUS_URL, Mode, PROJECT_FILE, Settings, SettingsError, parse_bus_url};
 pub use trunk::Advance;

@@ -1,7 +1,6 @@
 //! Reads the watched files of a working tree or a commit.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 use std::sync::Arc;
 
 use datum_contracts::Reading;
@@ -17,8 +16,6 @@ const HISTORY_DEPTH: &str = "--max-count=10";
 const LIST_FILES: [&str; 5] = ["ls-files", "-zt", "--cached", "--others", "--exclude-standard"];
 /// Git's mark for a file that a sparse checkout leaves off the disk, which is not the same as deleting it.
 const SPARSE: &str = "S";
-const CODE: [&str; 15] =
-    ["ts", "mts", "cts", "tsx", "js", "jsx", "mjs", "cjs", "py", "go", "rs", "rb", "php", "java", "cs"];
 
 /// Why some watched files cannot be read as they are now.
 pub(crate) type Problems = BTreeMap<String, String>;
@@ -34,11 +31,6 @@ struct TreeEntry<'a> {
     path: &'a str,
     blob: &'a str,
     kinds: Vec<ContractKind>,
-}
-
-/// Source code, which may be valid and yet beyond its grammar.
-pub fn is_code(path: &str) -> bool {
-    Path::new(path).extension().is_some_and(|extension| CODE.iter().any(|code| extension.eq_ignore_ascii_case(code)))
 }
 
 /// The working tree's watched files, before a last good reading is found for those that need one.
@@ -82,7 +74,7 @@ impl Checkout {
             Err(cause) => cause,
         };
         let previous = self.working.readings.get(path).cloned();
-        if !is_code(path) {
+        if !datum_contracts::has_grammar(path) {
             let reading = previous.or_else(|| self.last_good("HEAD", path, kinds));
             return WorkingFile { reading, problem: Some(cause) };
         }
@@ -122,12 +114,12 @@ impl Checkout {
         let (mut readings, mut unparsed) = (Readings::new(), BTreeSet::new());
         for (&TreeEntry { path, ref kinds, .. }, reading) in files {
             let reading = reading.or_else(|| match earlier.readings.get(path) {
-                reading if is_code(path) => reading.cloned(),
+                reading if datum_contracts::has_grammar(path) => reading.cloned(),
                 _ => self.last_good(commit.as_str(), path, kinds),
             });
             match reading {
                 Some(reading) => readings.extend(declares(&reading).then(|| (path.into(), reading))),
-                None => unparsed.extend(is_code(path).then(|| path.into())),
+                None => unparsed.extend(datum_contracts::has_grammar(path).then(|| path.into())),
             }
         }
         Ok(Committed { tree: Tree::of(readings, &[earlier, &self.base.tree, &self.working]), unparsed })

@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use datum_checkout::{Checkout, Git, Location, is_code};
+use datum_checkout::{Checkout, Git, Location};
 use datum_cli::sandbox::{Agent, Machine};
+use datum_contracts::has_grammar;
 use serde_json::{Value, json};
 
 const FILES: usize = 5;
@@ -61,7 +62,7 @@ fn measure(folder: &Path) -> Result<()> {
     ben.datum(&["sync"])?;
     println!("| File | Lines | Watched | Edit: {} | Whole file, new |", RETIRED.join(" | Edit: "));
     println!("|---|---|---|---|---|---|---|");
-    tree.retain(|(path, text)| is_code(path) && text.lines().all(|line| line.len() <= LONGEST_LINE));
+    tree.retain(|(path, text)| has_grammar(path) && text.lines().all(|line| line.len() <= LONGEST_LINE));
     let sized = tree.into_iter().map(|(path, text)| (text.lines().count(), path, text));
     let mut sized: Vec<_> = sized.filter(|&(lines, ..)| lines <= MOST_LINES).collect();
     sized.sort_by_key(|&(lines, ..)| std::cmp::Reverse(lines));

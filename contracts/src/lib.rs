@@ -17,7 +17,8 @@ mod templates;
 mod text;
 mod uses;
 
+pub use api::routes::is_route;
 pub use formats::{Coverage, ReadError, Reading, can_read, coverage, default_watch, read};
 pub use migration::{describe_source, is_history};
 pub use snapshot::Snapshot;
-pub use uses::{Finder, Paths, Sources, Use, Verdict};
+pub use uses::{Finder, Paths, Sources, Use, Verdict, has_grammar, lacks_grammar};

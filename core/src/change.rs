@@ -180,9 +180,10 @@ impl fmt::Display for Change {
             ChangeKind::Added { value: Some(value) } => write!(f, "{path} was added ({value})")?,
             ChangeKind::Added { value: None } => write!(f, "{path} was added")?,
             ChangeKind::Renamed { to } if self.member.is_none() && to.name == self.owner.name => {
-    write!(f, "the model {} of {path} is now {}", self.spelling_of(&self.owner), self.spelling_of(to))?;
-}
-ChangeKind::Renamed { to } => { let successor = self.spelling_of(to);
+                write!(f, "the model {} of {path} is now {}", self.spelling_of(&self.owner), self.spelling_of(to))?;
+            }
+            ChangeKind::Renamed { to } => {
+                let successor = self.spelling_of(to);
                 write!(f, "{path} is now {successor}")?;
                 if let Some(alias) = to.aliases.iter().find(|alias| *alias != successor) {
                     write!(f, " ({alias} in code)")?;

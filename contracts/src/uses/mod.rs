@@ -22,6 +22,7 @@ mod sql_sites;
 mod trace;
 
 pub use finder::Finder;
+pub use plain::{has_grammar, lacks_grammar};
 pub use project::{Paths, Sources};
 use serde::{Deserialize, Serialize};
 

@@ -11,11 +11,13 @@ use crate::uses::site::{Access, Link, Member, Site};
 
 /// How each language without a grammar starts a comment.
 const COMMENTS: &[(&str, &str)] = &[
-    ("kt kts scala groovy swift dart c cc cpp h hpp m mm zig fs vb sol cshtml razor hbs pug html tera", "//"),
-    ("ex exs heex eex pl pm r jl cr nim coffee haml slim sh bash", "#"),
+    ("kt kts scala groovy swift dart c cc cpp h hpp m mm zig fs vb sol pug", "//"),
+    ("ex exs heex eex pl pm r jl cr nim coffee sh bash", "#"),
     ("lua hs elm", "--"),
     ("clj cljs", ";"),
 ];
+/// Templates that may be in a dialect with no translation.
+const TEMPLATES: &str = "html tera mako";
 /// Openers, longest first, with their closers and whether a backslash escapes.
 const QUOTES: &[(&str, &str, bool)] = &[
     ("\"\"\"", "\"\"\"", true),
@@ -36,9 +38,20 @@ enum Span {
     Text(Vec<Range<usize>>),
 }
 
+/// Whether the file is source code in a language that is parsed.
+pub fn has_grammar(path: &str) -> bool {
+    Language::of(path).is_some()
+}
+
+/// Whether the file is source code in a language that is not, so that it gets notes at most.
+pub fn lacks_grammar(path: &str) -> bool {
+    COMMENTS.iter().any(|(extensions, _)| listed(extensions, extension(path)))
+}
+
 /// `None` if the file is not code.
 pub(super) fn sites(path: &str, text: &str, hits: &[Range<usize>]) -> Option<Vec<Site>> {
-    let known = || Language::of(path).map(Language::line_comment);
+    let is_template = listed(TEMPLATES, extension(path));
+    let known = || Language::of(path).map(Language::line_comment).or(is_template.then_some("//"));
     let comment = COMMENTS.iter().find(|(extensions, _)| listed(extensions, extension(path))).map(|(_, mark)| *mark);
     Some(read(text, hits, comment.or_else(known)?))
 }

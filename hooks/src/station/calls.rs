@@ -26,7 +26,6 @@ use crate::logins::bus_name;
 /// The conversation, and the agent, of a person who types commands.
 pub(super) const TERMINAL: &str = "terminal";
 const BUS_WAIT: Duration = Duration::from_secs(5);
-const WITHOUT_GRAMMAR: &str = "kt kts scala groovy swift dart c cc cpp h hpp m mm zig fs vb sol ex exs pl pm r jl cr nim coffee lua hs elm clj cljs";
 
 type Json = Box<RawValue>;
 /// The part of an answer that waits for the bus, which is run once no lock is held.
@@ -252,8 +251,7 @@ impl Caller<'_> {
             Explained { line: found.line, name: found.name, verdict: found.verdict, change, outcome, evidence }
         });
         let findings = findings.collect();
-        let extension = file.extension().unwrap_or_default();
-        let lacks_grammar = WITHOUT_GRAMMAR.split(' ').any(|known| extension == known);
+        let lacks_grammar = datum_contracts::lacks_grammar(&path);
         Ok(Explanation { path, live_changes: sight.tracked.len(), lacks_grammar, findings })
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use datum_checkout::is_code;
+use datum_contracts::has_grammar;
 use datum_core::{Change, ContractId};
 
 use super::draft::Draft;
@@ -20,7 +20,7 @@ impl Visit<'_> {
         if !checkout.is_watched(path) || self.site.is_behind {
             return false;
         }
-        if draft.after.len() <= SHORT_BYTES || !is_code(path) {
+        if draft.after.len() <= SHORT_BYTES || !has_grammar(path) {
             return true;
         }
         let surface = checkout.surface();

@@ -23,7 +23,7 @@ pub(super) fn is_minor(change: &Change) -> bool {
 
 /// Whether it is to a route as a whole, such as `api.GET /carts/{id}`.
 fn is_route(change: &Change) -> bool {
-    change.contract.kind == ContractKind::Api && change.member.is_none() && change.contract.name.contains(" /")
+    change.member.is_none() && datum_contracts::is_route(&change.contract)
 }
 
 /// Such as `db.users.email is now contact_email`.

@@ -39,7 +39,7 @@ pub(crate) struct Route {
 }
 
 /// `api.GET /carts/{id}` is one, and `api.Cart` is not.
-pub(crate) fn is_route(contract: &ContractId) -> bool {
+pub fn is_route(contract: &ContractId) -> bool {
     contract.kind == ContractKind::Api && contract.name.contains(" /")
 }
 

@@ -3,7 +3,7 @@
 use datum_contracts::Finder;
 use datum_contracts::Verdict::{Innocent, Stale, Touches, Unclear};
 
-use crate::support::{Files, expect, expect_among, finder};
+use crate::support::{Files, START, expect, expect_among, finder};
 
 fn replaced(files: Files, from: &str, to: &str) -> Finder {
     finder(files, &[(files[0].0, &files[0].1.replacen(from, to, 1))])
@@ -169,4 +169,11 @@ fn a_schema_in_a_file_of_its_own() {
         Stale,
         &["show((await (await fetch('/carts')).json()).total);"],
     );
+}
+
+#[test]
+fn a_query_runner_is_known_by_its_type() {
+    let migration = "export class B implements MigrationInterface { async up(q: QueryRunner) { await q.renameColumn('users', 'email', 'mail'); } }";
+    let renamed = finder(&[("migrations/1.sql", START)], &[("migrations/2-b.ts", migration)]);
+    expect(&renamed, "a.sql", Stale, &["SELECT email FROM users"]);
 }

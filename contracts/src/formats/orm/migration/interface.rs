@@ -12,7 +12,14 @@ const RECEIVERS: &str = "queryInterface getQueryInterface queryRunner runner pgm
 
 pub(super) fn steps(call: Node) -> Option<Vec<Step>> {
     let (receiver, method) = call.callee()?;
-    receiver.filter(|receiver| listed(RECEIVERS, receiver.called().unwrap_or(receiver.word())))?;
+    let is_runner = |name: &str| {
+        let mut lists = call.ancestry().filter_map(|function| function.child(Role::Parameters));
+        lists.any(|list| {
+            list.children()
+                .any(|it| it.name() == Some(name) && it.annotation().is_some_and(|kind| listed(RECEIVERS, kind.word())))
+        })
+    };
+    receiver.filter(|it| listed(RECEIVERS, it.called().unwrap_or(it.word())) || is_runner(it.text()))?;
     let arguments: Vec<_> = call.arguments().take(3).map(resolved).collect();
     let first = *arguments.first()?;
     let table = &qualified(first.option("schema").and_then(string), name(first)?);
