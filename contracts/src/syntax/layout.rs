@@ -79,7 +79,10 @@ impl Layout {
             let is_decorator = code.starts_with("#[") || code.starts_with(['@', '[']) && !is_statement(code);
             let opens =
                 is_word_byte(code.as_bytes()[0]) && !identifiers(code).next().is_some_and(|word| listed(SEQUELS, word));
-            if is_decorator || opens || code.starts_with(['$', '@']) {
+            // An item of a long literal may open with anything.
+            let is_item =
+                code.starts_with(['{', '(', '"', '\'']) && text[..self.lines[line].start].trim_end().ends_with(',');
+            if is_decorator || opens || is_item || code.starts_with(['$', '@']) {
                 starts.extend((!is_decorated).then_some(if starts.is_empty() { inner.start } else { line }));
                 is_decorated = is_decorator;
             }

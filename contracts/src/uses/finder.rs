@@ -9,12 +9,15 @@ use datum_core::{Change, ContractKind, Surface};
 use super::examine::{Finding, Subjects};
 use super::hits::Search;
 use super::nouns::Nouns;
-use super::{Sources, Use, Verdict};
+use super::{Sources, Use, Verdict, has_grammar};
 use crate::syntax::File;
 use crate::text::{identifiers, line_end, line_start};
 
 /// Bounds the time that one file can take. Later hits go unexamined.
 const MOST_HITS: usize = 2000;
+/// Hits that are spread over more bytes than this, and are at least this many, are shared with a second thread.
+const LONGEST_ALONE: usize = 32 * 1024;
+const FEWEST_SHARED: usize = 16;
 /// How much of its line, on each side, identifies a use.
 const CONTEXT_BYTES: usize = 120;
 /// Text that can turn the lines after it into a comment or a string, or back.
@@ -87,7 +90,18 @@ impl Finder {
     fn examine(&self, path: &str, text: &str, within: Range<usize>, sources: &dyn Sources) -> Vec<Finding> {
         let mut hits: Vec<_> = self.search.hits(text, within).take(MOST_HITS).collect();
         hits.sort_by_key(|hit| hit.range.start);
-        self.subjects.examine(path, text, hits, sources)
+        let reach = hits.first().zip(hits.last()).map_or(0..0, |(first, last)| first.range.start..last.range.start);
+        if reach.len() < LONGEST_ALONE || hits.len() < FEWEST_SHARED || !has_grammar(path) {
+            return self.subjects.examine(path, text, hits, sources);
+        }
+        // Most of the time goes to parsing, and the two halves of a file are parsed apart.
+        let later = hits.split_off(hits.partition_point(|hit| hit.range.start < reach.start + reach.len() / 2));
+        std::thread::scope(|scope| {
+            let later = scope.spawn(|| self.subjects.examine(path, text, later, sources));
+            let mut findings = self.subjects.examine(path, text, hits, sources);
+            findings.extend(later.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            findings
+        })
     }
 }
 

@@ -138,3 +138,22 @@ fn the_default_globs_find_contracts_anywhere() {
         assert!(!is_watched(path), "{path}");
     }
 }
+
+#[test]
+fn default_values_stay_out_of_the_surface() {
+    for (path, text) in [
+        (
+            "app/types.py",
+            "def connect(host: Annotated[str, Field('hunter2')], password='hunter2'): ...\nclass Login(BaseModel):\n    password: str = 'hunter2'",
+        ),
+        (
+            "src/types.ts",
+            "export function connect(password = 'hunter2', { key = 'hunter2' }: Options) {}\nexport class A { f(a: string = 'hunter2') {} }",
+        ),
+        ("app/Types/A.php", "<?php class A { public function connect(string $password = 'hunter2') {} }"),
+        ("Types/A.cs", "public class A { public void Connect(string password = \"hunter2\") {} }"),
+    ] {
+        let surface = format!("{:?}", crate::support::snapshot(&[(path, text)]).surface());
+        assert!(surface.contains("password") && !surface.contains("hunter2"), "{surface}");
+    }
+}

@@ -16,7 +16,7 @@ use crate::text::{file_name, folder, listed};
 const INDEX_FILES: &str = "index mod lib __init__";
 
 /// Gives the resolver the files that a write's imports lead to. `()` has none.
-pub trait Sources {
+pub trait Sources: Sync {
     fn paths(&self) -> &Paths;
     fn text(&self, path: &str) -> Option<String>;
 }

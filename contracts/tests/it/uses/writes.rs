@@ -36,3 +36,11 @@ fn only_whole_words_are_mentions() {
     assert!(["EMAIL", "a.gravatarHash"].iter().all(|text| finder.mentions(text)));
     assert!(!["contact_email", "emails", "sendEmail", "éemail", ""].iter().any(|text| finder.mentions(text)));
 }
+
+#[test]
+fn the_uses_of_a_long_file_come_in_order() {
+    let function = |n| format!("export function step{n}(user) {{\n  return user.email; // {}\n}}\n", "-".repeat(200));
+    let text: String = (0..300).map(function).collect();
+    let lines: Vec<_> = shop().added_uses("a.ts", "", &text, &()).iter().map(|found| found.line).collect();
+    assert_eq!(lines, (0..300).map(|n| 3 * n + 2).collect::<Vec<_>>());
+}

@@ -52,12 +52,22 @@ impl Signature {
         let parameters = list.into_iter().flat_map(|list| {
             list.children().filter(move |_| list.is(Form::Parameters)).chain(Some(list).filter(|it| it.is(Form::Name)))
         });
-        let (shown, essence): (Vec<_>, String) = parameters.map(|it| (tidy(it), parameter_essence(it))).unzip();
+        let (shown, essence): (Vec<_>, String) = parameters.map(|it| (outline(it), parameter_essence(it))).unzip();
         let result = function.child(Role::Type);
         let arrow = result.map(|result| format!(" -> {}", tidy(result))).unwrap_or_default();
         let result = result.map(|result| squeezed(&tidy(result))).unwrap_or_default();
         Self { shown: format!("({}){arrow}", shown.join(", ")), essence: format!("({essence}){result}") }
     }
+}
+
+/// A parameter's name and type. Its default value and its decorators stay out, since they can hold a secret.
+fn outline(parameter: Node) -> String {
+    let name = parameter.child(Role::Name).unwrap_or(parameter);
+    let name = if matches!(name.form(), Form::Map | Form::List) { "{…}".to_owned() } else { tidy(name) };
+    let is_optional = parameter.child(Role::Value).is_some() || parameter.kind() == "optional_parameter";
+    let kind = parameter.child(Role::Type).map(|kind| format!(": {}", tidy(kind))).unwrap_or_default();
+    let name = name.split('=').next().unwrap_or_default();
+    format!("{name}{}{kind}", if is_optional { "?" } else { "" })
 }
 
 /// A parameter's name counts only where callers can pass it by name as a matter of course.
@@ -135,7 +145,10 @@ pub(super) fn tidy(node: Node) -> String {
     let end = text.floor_char_boundary(range.end.min(range.start + LONGEST_TEXT * DEEPEST));
     let (mut kept, mut at) = (String::new(), range.start);
     let inside = node.descendants().take_while(|it| it.range().start < end);
-    for skipped in inside.filter(|it| matches!(it.form(), Form::Comment | Form::Decorator)).map(Node::range) {
+    for skipped in inside
+        .filter(|it| matches!(it.form(), Form::Comment | Form::Decorator) || it.role() == Role::Arguments)
+        .map(Node::range)
+    {
         kept += text.get(at..skipped.start).unwrap_or_default();
         at = at.max(skipped.end);
     }
