@@ -134,7 +134,9 @@ pub(super) struct Member {
     pub beside: Vec<String>,
     /// The key, property or variable that receives what is read.
     pub assigned_to: Option<String>,
-    /// The names in its owner's declaration of it.
+    /// Its owner's type was found, and declares it.
+    pub is_declared: bool,
+    /// The words of the tags and decorators on that declaration.
     pub declared_with: Vec<String>,
     /// Its owner has a method or a computed property of this name.
     pub is_computed: bool,
@@ -161,7 +163,17 @@ pub(super) struct Text {
 impl Member {
     pub fn new(access: Access, trails: Vec<Trail>) -> Self {
         let (siblings, beside, declared_with) = Default::default();
-        Self { access, trails, siblings, beside, assigned_to: None, declared_with, is_computed: false, is_guess: false }
+        Self {
+            access,
+            trails,
+            siblings,
+            beside,
+            assigned_to: None,
+            declared_with,
+            is_declared: false,
+            is_computed: false,
+            is_guess: false,
+        }
     }
 }
 

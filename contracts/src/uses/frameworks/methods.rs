@@ -113,7 +113,7 @@ const METHODS: &[Method] = {
              eb getDataValue setDataValue getAttribute setAttribute read_attribute write_attribute update_attribute \
              update_column isDirty filter rewhere sortBy keyBy \
              label text_field text_area check_box checkbox hidden_field number_field email_field password_field \
-             url_field date_field datetime_field radio_button collection_select file_field input",
+             url_field date_field datetime_field radio_button collection_select file_field input input_field",
             Nothing,
             First,
             First,

@@ -79,11 +79,15 @@ pub(super) const NOT_ROWS: &str = "props state options opts config settings args
 /// The runtime's own objects, when nothing in the file declares the name.
 pub(super) const GLOBALS: &str = "window document location navigator history process console globalThis module \
     exports Buffer Array Object Math Date Number String Symbol Intl Uint8Array";
+/// Names for the parts of a page, in code that runs in a browser.
+pub(super) const PAGE_ELEMENTS: &str = "target currentTarget element el node input";
+/// What holds a form's fields, or builds them.
+pub(super) const FORMS: &str = "f form values formValues formState";
 /// Members that an object of this name has whether or not a table does.
 const BUILT_IN_MEMBERS: &[(&str, &str)] = &[
     ("session", "user expires cookie"),
     ("event e ev evt", "type target key code data detail source origin body path headers"),
-    ("target currentTarget element el node input", "name value type id title checked src href text"),
+    (PAGE_ELEMENTS, "name value type id title checked src href text"),
     ("field", "name value disabled ref"),
     ("file blob", "name size type path filename mimetype"),
     ("error err e", "name message code status stack cause"),
@@ -123,7 +127,7 @@ pub(super) const WRAPPER_TYPES: &str = "Promise Array ReadonlyArray Set Partial 
     PropsWithChildren PropType ComputedRef Option Optional Vec VecDeque HashSet Box Arc Rc Result QueryResult Json \
     List Sequence Iterable Iterator QuerySet Mapped Type Annotated Collection Stream Task ValueTask IEnumerable \
     IQueryable ICollection IList IReadOnlyList DbSet JpaRepository CrudRepository Mono Flux Writable Readable Jsonify \
-    Serialize InferEntity";
+    Serialize InferEntity Extract Exclude Simplify Prettify Immutable DeepReadonly";
 /// Types that say nothing about a value.
 pub(super) const EMPTY_TYPES: &str = "any var object dynamic mixed error dict None string str int bool void TypeVar";
 /// Types whose argument is the first parameter of a function.

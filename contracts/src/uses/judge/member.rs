@@ -8,8 +8,8 @@ use crate::names::{fold, unqualified, words};
 use crate::syntax::Language;
 use crate::text::{extension, file_name, listed};
 use crate::uses::frameworks::{
-    COLUMN_OPTIONS, COLUMN_TAGS, LIST_MEMBERS, Method, PLAIN_OPTIONS, RESULT_MEMBERS, ROUTE_HOOKS, TRANSLATION_HOMES,
-    WIRE_HOMES, is_built_in,
+    COLUMN_OPTIONS, COLUMN_TAGS, FORMS, LIST_MEMBERS, Method, PAGE_ELEMENTS, PLAIN_OPTIONS, RESULT_MEMBERS,
+    ROUTE_HOOKS, TRANSLATION_HOMES, WIRE_HOMES, is_built_in,
 };
 use crate::uses::nouns::{Certainty, Origin};
 use crate::uses::resolve::{Owner, Rows, Stance};
@@ -70,8 +70,11 @@ impl Judge<'_> {
 
     fn by_owner(&mut self, member: &Member) -> Refers {
         let (word, found, is_read) = (self.word, self.resolution, member.access == Access::Read);
-        let is_built_in =
-            is_read && found.receiver.as_ref().is_some_and(|it| is_built_in(it, word) || listed(LIST_MEMBERS, word));
+        let is_in_browser = self.is_script();
+        let is_built_in = is_read
+            && found.receiver.as_ref().is_some_and(|it| {
+                is_built_in(it, word) && (is_in_browser || !listed(PAGE_ELEMENTS, it)) || listed(LIST_MEMBERS, word)
+            });
         match &found.owner {
             _ if is_read && member.beside.iter().any(|next| listed(ROUTE_HOOKS, next)) => {
                 self.conclude(Refers::No, "it is part of a route")
@@ -81,6 +84,10 @@ impl Judge<'_> {
             }
             owner if self.change.member.is_none() => self.model(owner, member),
             Owner::Distinct => Refers::No,
+            Owner::Other if member.is_declared || is_built(member) => {
+                self.conclude(Refers::No, "that type has a member of this name itself")
+            }
+            Owner::Client if is_built(member) => self.conclude(Refers::No, "it is an option of the library's"),
             Owner::Other | Owner::Outside if self.is_adapter(member) || member.access == Access::Declaration => {
                 Refers::No
             }
@@ -169,6 +176,13 @@ impl Judge<'_> {
         let bar = match member.access {
             _ if self.is_adapter(member) => return self.conclude(Refers::No, "its value comes from the new name"),
             Access::Declaration => return self.conclude(Refers::No, "of a type that stands for no contract"),
+            // A form has fields of its own, and Go's getters are protobuf's.
+            Access::Read if self.resolution.receiver.as_ref().is_some_and(|it| it.len() > 1 && listed(FORMS, it)) => {
+                Bar { note: 1, denial: NEVER }
+            }
+            Access::Read if self.is_accessor && extension(self.spot.path) == "go" && !self.resolver.is_api() => {
+                Bar { note: 3, denial: NEVER }
+            }
             Access::Read if member.is_guess || self.is_accessor => Bar { note: 2, denial: 3 },
             Access::Read | Access::Call => Bar { note: 0, denial: 3 },
             Access::Key if self.is_in_query(&member.trails) => Bar { note: 0, denial: 2 },
@@ -207,11 +221,14 @@ impl Judge<'_> {
             && is_test()
     }
 
+    fn is_script(&self) -> bool {
+        Language::of(self.spot.path).is_some_and(|it| it.name == "typescript")
+            || listed("vue svelte", extension(self.spot.path))
+    }
+
     /// A front end in another language than the ORM's sees a table only through an API, which may keep the name.
     fn is_behind_an_api(&self) -> bool {
-        let is_script = Language::of(self.spot.path).is_some_and(|it| it.name == "typescript")
-            || listed("vue svelte", extension(self.spot.path));
-        is_script
+        self.is_script()
             && self.is_from(Origin::Database)
             && !self.is_in_declaring_language()
             && self.change.successor().is_none()
@@ -233,6 +250,12 @@ impl Judge<'_> {
     }
 }
 
+/// Whether it is a key of a literal, or a named argument, that makes a value of some type.
+fn is_built(member: &Member) -> bool {
+    member.access == Access::Key
+        && member.trails.first().is_some_and(|trail| matches!(trail.last(), Some(Link::Type(_) | Link::Shape(_))))
+}
+
 /// The hand-written class or struct that a member is read from, unless it is an ORM's.
 fn plain_type(member: &Member) -> Option<&Shape> {
     let mut shapes = member
@@ -248,7 +271,7 @@ fn bar_beside_a_model(member: &Member) -> i32 {
     let bar = |trail: &Trail| match trail.iter().rfind(|link| !matches!(link, Link::Name(_))) {
         // A type without a name only describes what it is given.
         Some(Link::Shape(shape)) if shape.name.is_empty() => 4,
-        Some(Link::Argument { .. }) if trail.len() == 2 => 5,
+        Some(Link::Argument { .. }) if !matches!(trail[..], [.., Link::Name(_) | Link::Field(_), _, _]) => 5,
         _ => NEVER,
     };
     member.trails.iter().map(bar).min().unwrap_or(NEVER)

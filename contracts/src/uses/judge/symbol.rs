@@ -24,6 +24,8 @@ impl Judge<'_> {
     pub(super) fn method(&mut self, call: &Member) -> Refers {
         let (change, owner) = (self.change, fold(unqualified(&self.change.owner.name)));
         let contract = self.spot.surface.contracts.get(&change.contract).filter(|_| change.member.is_some());
+        let is_root =
+            self.is_from(Origin::GraphQl) && change.member.is_some() && listed("query mutation subscription", &owner);
         let is_service = contract.is_some_and(|it| it.value.as_deref() == Some("service"));
         // A checkout that has the change no longer says what the member was.
         let was_method = |it: &Contract| {
@@ -37,7 +39,12 @@ impl Judge<'_> {
             Link::Shape(shape) => fold(&shape.name).contains(&owner),
             _ => false,
         };
+        let is_resolver =
+            |link: &Link| matches!(link, Link::Shape(shape) if fold(&shape.name) == format!("{owner}resolver"));
         match &self.resolution.owner {
+            _ if is_root && call.trails.iter().flatten().any(is_resolver) => {
+                self.conclude(Refers::Yes, "it is called on that field's resolver")
+            }
             _ if is_service && call.trails.iter().flatten().any(is_stub) => {
                 self.conclude(Refers::Yes, format!("it is called on a client of {}", change.owner.name))
             }

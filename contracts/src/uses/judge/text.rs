@@ -6,7 +6,8 @@ use super::clues::{Bar, NEVER};
 use super::{Judge, Layer};
 use crate::names::unqualified;
 use crate::sql::{ColumnRef, Likeness, Reference, Source};
-use crate::uses::frameworks::{Method, Opens};
+use crate::text::listed;
+use crate::uses::frameworks::{FORMS, Method, Opens};
 use crate::uses::nouns::Certainty;
 use crate::uses::resolve::{Owner, Rows, Stance};
 use crate::uses::site::{Link, Text, Trail};
@@ -50,15 +51,25 @@ impl Judge<'_> {
             Owner::Distinct if text.is_alone => {
                 self.conclude(Refers::No, "it is a value, or the name of something else")
             }
+            Owner::Other
+                if text.is_alone && text.trails.iter().all(|trail| matches!(trail.last(), Some(Link::Key(_)))) =>
+            {
+                self.conclude(Refers::No, "it is the value of some other key")
+            }
             owner if text.is_alone && self.change.member.is_some() => {
                 self.evidence.push("a string holds the name".to_owned());
                 self.evidence.extend_from_slice(&found.steps);
                 let is_ours = matches!(owner, Owner::Rows(rows) if self.among(&rows.sources) == Refers::Yes);
                 let denial = if matches!(owner, Owner::Outside) { NEVER } else { 4 };
                 let is_lookup = self.spot.text[self.spot.range.end..].starts_with("__");
-                let is_column = (is_lookup || self.is_in_query(&text.trails)) && !matches!(owner, Owner::Rows(_));
+                // The form builder that a partial is given.
+                let names_a_field = |trail: &Trail| matches!(&trail[..], [Link::Name(form), Link::Call { method, .. }, Link::Argument { index: 0, .. }] if listed(FORMS, form) && Method::named(method).is_some());
+                let is_field = self.spot.file.is_some_and(|file| file.language.has_bare_calls)
+                    && text.trails.iter().any(names_a_field);
+                let is_column =
+                    (is_field || is_lookup || self.is_in_query(&text.trails)) && !matches!(owner, Owner::Rows(_));
                 let bar = if is_column { Bar { note: 0, denial: denial - 1 } } else { Bar { note: 2, denial } };
-                let refers = self.by_clues(i32::from(is_ours), &text.siblings, bar);
+                let refers = self.by_clues(i32::from(is_ours) + 2 * i32::from(is_field), &text.siblings, bar);
                 let is_exact = self.change.subject().name == self.word
                     && !self.change.subject().aliases.iter().any(|alias| alias == self.word);
                 self.spelled(refers, if is_exact { Layer::Stored } else { Layer::Code })

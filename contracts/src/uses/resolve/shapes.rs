@@ -67,11 +67,14 @@ impl Resolver<'_> {
             // A generated specification names a type after its package.
             Origin::OpenApi
                 if shape.is_concrete
-                    && let Some((package, _)) = entity.table.rsplit_once('.') =>
+                    && let Some((package, _)) =
+                        entity.table.rsplit_once('.').filter(|_| !entity.table.contains(['/', '-'])) =>
             {
                 return package.ends_with(file_name(folder(&shape.path))).then_some(Certainty::Declared);
             }
-            Origin::OpenApi | Origin::GraphQl if shape.is_concrete && !shape.is_generated && rival.is_some() => {
+            Origin::OpenApi | Origin::GraphQl
+                if shape.is_concrete && !shape.is_generated && rival.is_some() && (is_at_home || !fits) =>
+            {
                 Certainty::Doubted
             }
             _ if !fits || shape.is_local && !shape.is_concrete => alike,

@@ -197,6 +197,11 @@ impl<'t> Tracer<'t> {
                 function
             }
         };
+        let factory =
+            before.shape.and_then(Node::parent).filter(|it| it.name().is_some_and(|name| name.ends_with("Factory")));
+        if let Some(model) = factory.and_then(|factory| self.companion_of(factory)) {
+            before = model;
+        }
         if name.language().name == "python" && method.starts_with(char::is_uppercase) {
             if listed(EMPTY_TYPES, method) {
                 return None;

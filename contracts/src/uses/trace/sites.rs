@@ -72,6 +72,17 @@ impl<'t> Tracer<'t> {
             (Form::Parameter, Role::Name) if name.is(Form::Shorthand) => self.entry_site(name, parent)?,
             _ if name.is(Form::Shorthand) => self.entry_site(name, name)?,
             _ if name.is(Form::Text) => return None,
+            // The arguments of a macro such as `json!` are only tokens.
+            _ if parent.kind() == "token_tree" && name.file().text[..name.range().start].ends_with('.') => {
+                let receiver = name.previous().filter(|it| it.range().end + 1 == name.range().start)?;
+                let is_root = !name.file().text[..receiver.range().start].ends_with('.');
+                let owner = if is_root {
+                    self.value(receiver)
+                } else {
+                    Traced::from_link(Link::Field(receiver.word().to_owned()))
+                };
+                Site::Member(self.member_of(&owner, word))
+            }
             // Spring derives a query from the name of a repository's method.
             (Form::Function, Role::Name) if word.starts_with("findBy") && parent.child(Role::Body).is_none() => {
                 let bases = self.ancestors(&self.this(name)?).into_iter().map(|base| base.trail);
@@ -185,10 +196,9 @@ impl<'t> Tracer<'t> {
         };
         let mut member = Member::new(Access::Read, trails);
         if let Some(entry) = entry.map(|entry| entry.node) {
+            member.is_declared = true;
             member.is_computed = matches!(entry.form(), Form::Function | Form::Call) && !is_accessor(name);
-            let texts = entry.decorators().into_iter().chain([entry]).filter(|_| !entry.is(Form::Function));
-            member.declared_with =
-                texts.flat_map(|it| identifiers(it.text())).take(MOST_SIBLINGS).map(str::to_owned).collect();
+            member.declared_with = marks_of(entry);
         }
         member
     }
@@ -254,9 +264,7 @@ impl<'t> Tracer<'t> {
         let is_mapped = matches!(own.trail.last(), Some(Link::Shape(shape)) if shape.table.is_some());
         let mut member =
             Member::new(Access::Declaration, vec![if is_mapped { own } else { own.then(Link::Declares) }.trail]);
-        let texts = entry.decorators().into_iter().chain([entry]);
-        member.declared_with =
-            texts.flat_map(|it| identifiers(it.text())).take(MOST_SIBLINGS).map(str::to_owned).collect();
+        member.declared_with = marks_of(entry);
         Some(Site::Member(member))
     }
 }
@@ -331,4 +339,11 @@ fn recipient(expression: Node<'_>) -> Option<&str> {
 
 pub(super) fn is_assigned(target: Node<'_>) -> bool {
     target.role() == Role::Name && target.parent().is_some_and(|parent| parent.is(Form::Assign))
+}
+
+/// The words of the decorators and tags on a member's declaration.
+fn marks_of(entry: Node) -> Vec<String> {
+    let tags = entry.descendants().take(MOST_SIBLINGS).filter(|it| it.is(Form::Text) && !entry.is(Form::Function));
+    let marks = entry.decorators().into_iter().chain(tags);
+    marks.flat_map(|it| identifiers(it.text())).take(MOST_SIBLINGS).map(str::to_owned).collect()
 }
