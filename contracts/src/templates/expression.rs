@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::filters::Filter;
 use super::writer::Writer;
 use crate::text::{is_word_char, past_string};
 
@@ -181,23 +182,29 @@ impl<'a> Parser<'a> {
                 break;
             }
             self.tokens.take();
-            let filter = self.tokens.take();
-            self.code.insert(start, format!("{}(", variable(filter).concat()).into());
+            let filter = Filter::take(&mut self.tokens);
+            let end = self.code.len();
             if self.tokens.eat_attached(":") {
                 self.put(", ");
                 self.term();
             } else if self.tokens.eat_attached("(") {
                 self.list(")", ", ");
             }
-            self.end_call(filter, start);
+            self.blank_prose(filter.name, start);
+            let (arguments, value) = (self.code.split_off(end), self.code.split_off(start));
+            self.code.extend(filter.apply(value, arguments));
         }
     }
 
     fn end_call(&mut self, callee: &str, start: usize) {
+        self.blank_prose(callee, start);
+        self.put(")");
+    }
+
+    fn blank_prose(&mut self, callee: &str, start: usize) {
         if TRANSLATORS.contains(&callee) {
             self.code[start..].iter_mut().filter(|piece| is_string(piece)).for_each(|piece| *piece = "''".into());
         }
-        self.put(")");
     }
 
     /// The values up to `closer`, without the keys and keywords before them.
@@ -332,6 +339,6 @@ impl<'a> Parser<'a> {
 }
 
 /// Whether JavaScript reads a string as the template does.
-fn is_plain_string(token: &str) -> bool {
+pub(super) fn is_plain_string(token: &str) -> bool {
     token.len() > 1 && token.ends_with(&token[..1]) && !token.contains(['\n', '\r', '\\']) && !token.contains("${")
 }

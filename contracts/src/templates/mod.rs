@@ -6,6 +6,7 @@ mod components;
 mod dialect;
 mod embedded;
 mod expression;
+mod filters;
 mod host;
 mod indented;
 mod jinja;

@@ -39,7 +39,7 @@ fn django_tags_bind_names() {
         "a.html",
         "<p class='miss'>{# miss #}{% trans 'miss' %}{% for a in b.hit %}{% with c=a.hit %}{{ c.0|default:d.hit|miss }}\
          {% endfor %}{% include 'miss' with miss=e.hit only %}{% comment %}{{ miss }}{% endcomment %}{% miss f as g %}",
-        "for (const a of b.hit) {\n  if (true) {\n    const c = a.hit;\n    miss($default(c[0], d.hit));\n  }\n}\n\
+        "for (const a of b.hit) {\n  if (true) {\n    const c = a.hit;\n    miss((c[0] || (d.hit)));\n  }\n}\n\
          e.hit;\nf;\nconst g = helper();\n",
     );
 }
