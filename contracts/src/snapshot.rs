@@ -11,13 +11,14 @@ use self::dependencies::Dependencies;
 use crate::api::{Routes, Shapes};
 use crate::bounds::{fit_change, fit_contract};
 use crate::formats::{Content, Reading};
-use crate::schema::Database;
+use crate::schema::{Database, MappedFields};
 
 /// A surface, with the history that tells a rename from a drop.
 #[derive(Debug, Default)]
 pub struct Snapshot {
     surface: Arc<Surface>,
     database: Database,
+    mapped: MappedFields,
     shapes: Shapes,
     routes: Routes,
     dependencies: Dependencies,
@@ -40,6 +41,7 @@ impl Snapshot {
             match content {
                 Content::Script(statements) => scripts.push((path, statements.as_slice())),
                 Content::Models(tables) => models.push((path, tables.as_slice())),
+                Content::Mapped(fields) => snapshot.mapped.add(path, fields),
                 Content::Shapes(declared) => shapes.push((path, declared.as_slice())),
                 Content::Routes(declared) => routes.push((path, declared.as_slice())),
                 Content::Dependencies(ranges) => snapshot.dependencies.add(path, ranges),
@@ -69,6 +71,7 @@ impl Snapshot {
     /// Last come the names that one new migration gave and a later one retired: others may have built on them.
     pub fn changes_since(&self, base: &Self) -> Vec<Change> {
         let (mut changes, interim) = self.database.changes_since(&base.database);
+        self.mapped.name_kept_fields(&base.mapped, &mut changes);
         let reshaped = self.shapes.changes_since(&base.shapes, &mut changes);
         changes.extend(reshaped.into_iter().chain(self.routes.changes_since(&base.routes)));
         changes.extend(self.dependencies.changes_since(&base.dependencies));

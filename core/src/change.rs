@@ -177,6 +177,10 @@ impl fmt::Display for Change {
             {
                 write!(f, "decided: {text:?}")?;
             }
+            // A signature has brackets of its own.
+            ChangeKind::Added { value: Some(value) } if value.starts_with('(') => {
+                write!(f, "{path} was added {value}")?
+            }
             ChangeKind::Added { value: Some(value) } => write!(f, "{path} was added ({value})")?,
             ChangeKind::Added { value: None } => write!(f, "{path} was added")?,
             ChangeKind::Renamed { to } if self.member.is_none() && to.name == self.owner.name => {

@@ -4,6 +4,7 @@ mod decisions;
 mod eased;
 mod frameworks;
 mod manifests;
+mod mapped;
 mod orm;
 mod routes;
 mod shapes;
@@ -15,7 +16,7 @@ use unicode_normalization::UnicodeNormalization;
 pub use sql::{Coverage, coverage};
 
 use crate::api::{Route, Shape};
-use crate::schema::{Statement, Table};
+use crate::schema::{MappedField, Statement, Table};
 use crate::syntax::{File, Node};
 use crate::text::{count_breaks, extension, file_name, listed};
 
@@ -54,8 +55,16 @@ const SCRIPTS: &str = "js mjs cjs";
 /// A script with a longer line has been minified.
 const MINIFIED_LINE: usize = 16 * 1024;
 
-const FAMILIES: &[Family] =
-    &[sql::FAMILY, orm::FAMILY, frameworks::FAMILY, shapes::FAMILY, routes::FAMILY, manifests::FAMILY, DECISIONS];
+const FAMILIES: &[Family] = &[
+    sql::FAMILY,
+    orm::FAMILY,
+    frameworks::FAMILY,
+    mapped::FAMILY,
+    shapes::FAMILY,
+    routes::FAMILY,
+    manifests::FAMILY,
+    DECISIONS,
+];
 
 const DECISIONS: Family = Family {
     kind: ContractKind::Decision,
@@ -75,6 +84,12 @@ fn marks_deprecation(comment: &str) -> bool {
         || ["@deprecated", "(deprecated", "[deprecated", ". deprecated"].iter().any(|mark| lower.contains(mark))
 }
 
+/// `fullName` of `getFullName`.
+fn accessed(method: &str, prefixes: &[&str]) -> Option<String> {
+    let rest = prefixes.iter().find_map(|prefix| method.strip_prefix(prefix))?;
+    rest.starts_with(|first: char| first.is_ascii_uppercase()).then(|| rest[..1].to_ascii_lowercase() + &rest[1..])
+}
+
 /// Globs for the files that declare contracts unless a repository says otherwise. Match them in any letter case.
 pub fn default_watch(kind: ContractKind) -> impl Iterator<Item = &'static str> {
     FAMILIES.iter().filter(move |family| family.kind == kind).flat_map(|family| family.watch).copied()
@@ -90,6 +105,8 @@ pub(crate) enum Content {
     Script(Vec<Statement>),
     /// Tables as an ORM declares them.
     Models(Vec<Table>),
+    /// Fields of hand-written types that name their columns.
+    Mapped(Vec<MappedField>),
     Shapes(Vec<Shape>),
     Routes(Vec<Route>),
     /// Packages with their version ranges.

@@ -10,6 +10,7 @@ mod compare;
 mod fields;
 mod hidden;
 mod interim;
+mod kept;
 mod likeness;
 mod mapping;
 mod merge;
@@ -22,6 +23,7 @@ mod surface;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+pub(crate) use self::kept::{MappedField, MappedFields};
 pub(crate) use classes::{Base, Class, ModelKind, Naming, Nature};
 pub(crate) use fields::{ModelAction, app_table};
 pub(crate) use hidden::relations_of;

@@ -2,6 +2,7 @@
 
 mod builders;
 mod hostile;
+mod mapped;
 mod models;
 mod properties;
 mod refactors;

@@ -237,3 +237,33 @@ fn a_type_takes_its_methods_to_a_package_that_is_partly_watched() {
     let moved = [("models/user.go", "-"), ("auth/models.go", text)];
     assert_eq!(super::told(&[("models/user.go", text)], &moved), super::NOTHING);
 }
+
+#[test]
+fn lombok_and_records_replace_what_was_written_by_hand() {
+    let path = "a/model/Cart.java";
+    let fields = "\n private int total;\n private boolean isOpen;\n";
+    let common = " public String toString() { return null; }\n public boolean equals(Object o) { return true; }\n \
+        public int hashCode() { return 1; }\n";
+    let bean = format!(
+        "public class Cart {{{fields} public int getTotal() {{ return total; }}\n public void setTotal(int t) {{}}\n \
+         public boolean isOpen() {{ return isOpen; }}\n{common}}}"
+    );
+    for made in [
+        format!("@Data\npublic class Cart {{{fields} private static final long serialVersionUID = 1;\n}}"),
+        format!("public class Cart {{{}}}", fields.replace("private", "@Getter @Setter private")),
+        "public record Cart(int total, boolean open) {}".to_owned(),
+    ] {
+        assert_eq!(told(&[(path, &bean)], &[(path, &made)]), NOTHING, "{made}");
+    }
+    let fluent =
+        format!("public class Cart {{\n private int total;\n public int total() {{ return total; }}\n{common}}}");
+    assert_eq!(told(&[(path, &fluent)], &[(path, "public record Cart(int total) {}")]), NOTHING);
+    let made = format!("@Data\npublic class Cart {{{fields}}}");
+    assert_eq!(after(path, &made, "private int total;", ""), ["api.Cart.total was removed"]);
+}
+
+#[test]
+fn a_signature_is_not_put_in_more_brackets() {
+    let text = "export type Id = string;\n";
+    assert_eq!(after("types.ts", text, "\n", "\nexport function t(i: Id) {}"), ["api.t was added (i: Id)"]);
+}

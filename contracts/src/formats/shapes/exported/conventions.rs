@@ -63,6 +63,16 @@ const WIRE_MARKS: &[&str] = &[
     " alias=\"",
     "JsonProperty(value = \"",
 ];
+/// Rust's attributes that rename a field for the database only.
+const STORAGE_ATTRIBUTES: &[&str] = &["sqlx(", "diesel(", "sea_orm("];
+/// For each language, the methods that an object has without declaring them, or is given by a one-word mark.
+const OBJECT_METHODS: &[(&str, &str)] = &[
+    ("java", "toString equals hashCode canEqual clone finalize"),
+    ("c#", "ToString Equals GetHashCode GetType Deconstruct"),
+    ("typescript", "toString toLocaleString valueOf"),
+    ("ruby", "to_s inspect hash eql? equal? == === dup clone freeze"),
+    ("rust", "to_string clone default eq"),
+];
 /// Modifiers are no further than this before a name.
 const LONGEST_LEAD: usize = 200;
 
@@ -110,6 +120,10 @@ pub(super) fn is_called_by_framework(function: Node) -> bool {
     !is_member && (is_mandated || has_modifier(function, "default")) || is_decorated(function, HANDLER_DECORATORS)
 }
 
+pub(super) fn is_object_method(method: Node, name: &str) -> bool {
+    OBJECT_METHODS.iter().any(|(language, names)| *language == method.language().name && listed(names, name))
+}
+
 /// Whether a class is a table or a set of routes.
 pub(super) fn is_read_elsewhere(class: Node) -> bool {
     is_decorated(class, CONTROLLERS)
@@ -131,7 +145,9 @@ fn with_marks(member: Node<'_>) -> impl Iterator<Item = Node<'_>> {
 
 pub(super) fn wire_name(member: Node<'_>) -> Option<&str> {
     with_marks(member).find_map(|node| {
-        let rest = WIRE_MARKS.iter().find_map(|mark| node.text().split_once(mark))?.1;
+        let is_for_wire = |(before, _): &(&str, &str)| !STORAGE_ATTRIBUTES.iter().any(|it| before.contains(it));
+        let split = |part| WIRE_MARKS.iter().find_map(|mark| str::split_once(part, mark)).filter(is_for_wire);
+        let rest = node.text().split("#[").find_map(split)?.1;
         rest.split(['"', ',']).next().filter(|name| !matches!(*name, "" | "-"))
     })
 }

@@ -1,18 +1,26 @@
 //! The members of classes, structs, enums and type literals.
 
+use std::sync::Arc;
+
 use super::Exports;
 use super::conventions::{
-    has_modifier, is_called_by_framework, is_decorated, is_deprecated, is_public, is_transient, wire_name,
+    has_modifier, is_called_by_framework, is_decorated, is_deprecated, is_object_method, is_public, is_transient,
+    wire_name,
 };
 use super::types::{Signature, Type, alternatives, base_name, element, path_of};
 use crate::api::shapes::{ENUM, Field, Shape, Standing};
+use crate::formats::accessed;
 use crate::syntax::{Form, Node, Role};
 use crate::text::listed;
 
 const ENUM_BASES: &str = "Enum IntEnum StrEnum IntFlag Flag TextChoices IntegerChoices";
 const DATA_BASES: &str = "BaseModel BaseSettings RootModel TypedDict NamedTuple Schema Struct Protocol ABC";
-/// Decorators that give a class's private fields accessors.
+/// Decorators that give accessors to a private field, or to all those of a class.
 const ACCESSOR_MAKERS: &str = "Data Getter Value";
+const BUILDER_MAKERS: &str = "Builder SuperBuilder";
+const BUILDER_METHODS: [&str; 2] = ["builder", "toBuilder"];
+/// A method is compared with no more private fields than this.
+const MOST_FIELDS: usize = 256;
 const PROPERTY_DECORATORS: &str = "property cached_property computed_field";
 /// Ruby's calls that declare attributes.
 const ATTRIBUTE_MAKERS: &str = "attr_accessor attr_reader attr_writer const prop attribute";
@@ -29,6 +37,9 @@ impl<'a> Exports<'a> {
             self.field(shape, component);
         }
         let has_accessors = is_decorated(class, ACCESSOR_MAKERS);
+        if is_decorated(class, BUILDER_MAKERS) {
+            shape.hidden.extend(BUILDER_METHODS.map(str::to_owned));
+        }
         let mut is_private = false;
         for item in class.child(Role::Body).into_iter().flat_map(Node::items) {
             match item.form() {
@@ -38,8 +49,8 @@ impl<'a> Exports<'a> {
                     let names = item.name().into_iter().chain(item.arguments().filter_map(Node::string));
                     shape.hidden.extend(names.map(str::to_owned));
                 }
-                Form::Let if has_accessors => self.field(shape, item),
                 _ if shape.value == ENUM => add_enum_value(shape, item),
+                Form::Let | Form::Field if has_made_getter(item, has_accessors) => self.made_getter(shape, item),
                 _ => self.member(shape, item),
             }
         }
@@ -90,7 +101,7 @@ impl<'a> Exports<'a> {
                 // Its getter has no column behind it.
                 _ if !is_public(item, false) && !item.is(Form::Function) && is_transient(item) => {}
                 _ if !is_public(item, false) => shape.hidden.push(name.to_owned()),
-                Form::Function if is_called_by_framework(item) => {}
+                Form::Function if is_called_by_framework(item) || is_object_method(item, name) => {}
                 Form::Function => add_method(shape, item, name),
                 Form::Assign if item.child(Role::Type).is_none() => shape.hidden.push(name.to_owned()),
                 _ => self.field(shape, item),
@@ -110,6 +121,17 @@ impl<'a> Exports<'a> {
         }
         let assigned = function.descendants().filter(|node| node.is(Form::Member) && node.role() == Role::Name);
         shape.hidden.extend(assigned.map(|member| member.word().to_owned()));
+    }
+
+    /// The getter of `boolean isOpen` is `isOpen()`, which reads `open`.
+    fn made_getter(&mut self, shape: &mut Shape, declaration: Node<'a>) {
+        let known = shape.fields.len();
+        self.field(shape, declaration);
+        for field in shape.fields[known..].iter_mut().filter(|it| it.value == "boolean" && it.alias.is_none()) {
+            if let Some(name) = accessed(&field.name, &["is"]) {
+                Arc::make_mut(field).name = name;
+            }
+        }
     }
 
     fn field(&mut self, shape: &mut Shape, declaration: Node<'a>) {
@@ -158,18 +180,22 @@ fn add_enum_value(shape: &mut Shape, item: Node) {
     }
 }
 
+fn has_made_getter(field: Node, class_has_accessors: bool) -> bool {
+    field.language().name == "java"
+        && (class_has_accessors && !has_modifier(field, "static") || is_decorated(field, ACCESSOR_MAKERS))
+}
+
 /// A getter is the field that it reads, so that one can take the other's place.
 fn add_method(shape: &mut Shape, method: Node, name: &str) {
-    let accessed = |prefixes: &[&str]| {
-        let rest = prefixes.iter().find_map(|prefix| name.strip_prefix(prefix))?;
-        let is_accessor = method.language().has_accessors && rest.starts_with(|first: char| first.is_ascii_uppercase());
-        is_accessor.then(|| rest[..1].to_ascii_lowercase() + &rest[1..])
-    };
+    let accessed = |prefixes: &[&str]| accessed(name, prefixes).filter(|_| method.language().has_accessors);
     if accessed(&["set"]).is_some() || has_modifier(method, "set") {
         return;
     }
-    let is_property = has_modifier(method, "get") || is_decorated(method, PROPERTY_DECORATORS);
     let takes_nothing = method.child(Role::Parameters).and_then(Node::first).is_none();
+    // As a record's accessor is.
+    let is_named_for_field =
+        method.language().name == "java" && takes_nothing && shape.hidden.iter().take(MOST_FIELDS).any(|it| it == name);
+    let is_property = is_named_for_field || has_modifier(method, "get") || is_decorated(method, PROPERTY_DECORATORS);
     let property = accessed(&["get", "is"]).filter(|_| takes_nothing).or(is_property.then(|| name.to_owned()));
     let result = method.child(Role::Type).map(Type::of);
     let field = match (property, &result) {
