@@ -17,10 +17,10 @@ use super::trace::Tracer;
 use super::{Sources, Use, Verdict, fixtures, graphql, packages, plain, routes, sql_sites};
 use crate::api::routes::is_route;
 use crate::migration::{SQL_EXTENSIONS, is_history};
-use crate::names::fold;
+use crate::names::{fold, words};
 use crate::syntax::File;
 use crate::templates::Translation;
-use crate::text::{count_breaks, extension, identifiers, is_within, listed};
+use crate::text::{count_breaks, extension, file_name, identifiers, is_within, listed};
 
 /// What is looked for, and the checkout's contracts.
 #[derive(Debug)]
@@ -65,7 +65,13 @@ impl Subjects {
 
     /// `hits` are in the order of their starts.
     pub fn examine(&self, path: &str, text: &str, mut hits: Vec<Hit>, sources: &dyn Sources) -> Vec<Finding> {
-        hits.retain(|hit| !hit.is_step || listed("py", extension(path)));
+        let has_steps = |hit: &Hit| {
+            listed(
+                if text[hit.range.clone()].starts_with(char::is_uppercase) { "java php" } else { "py" },
+                extension(path),
+            )
+        };
+        hits.retain(|hit| !hit.is_step || has_steps(hit));
         if hits.is_empty() {
             return Vec::new();
         }
@@ -105,7 +111,7 @@ impl Subjects {
                 },
                 site,
                 tracer: tracer.as_ref(),
-                is_loose: translation.as_ref().is_some_and(|it| it.is_loose),
+                is_loose: hit.is_step && extension(path) != "py" || translation.as_ref().is_some_and(|it| it.is_loose),
                 resolutions: Default::default(),
             });
             let finding = |spelling: &Spelling| {
@@ -140,6 +146,10 @@ impl Subjects {
             _ if is_route(&change.contract) => Some(routes::judge(spot, change, evidence)),
             _ if is_history(spot.path, change) => {
                 evidence.push("this migration runs before the change".to_owned());
+                Some(Refers::No)
+            }
+            ContractKind::Db if tests_migrations(spot.path) => {
+                evidence.push("a test of migrations builds old versions of the database".to_owned());
                 Some(Refers::No)
             }
             ContractKind::Db if let Some(table) = fixtures::table(spot, &self.tables) => {
@@ -209,6 +219,14 @@ fn sites(path: &str, text: &str, tracer: Option<&Tracer>, hits: &[Range<usize>])
         sites.extend(found);
     }
     sites
+}
+
+fn tests_migrations(path: &str) -> bool {
+    let name = file_name(path);
+    // `0042_add_test_runs.py` is a migration itself.
+    let is_test = name.starts_with("test")
+        || ["_test.", ".test.", "_spec.", ".spec.", "Test.", "Tests."].iter().any(|mark| name.contains(mark));
+    is_test && words(path).iter().any(|word| listed("migration migrations migrate migrator", word))
 }
 
 fn verdict(refers: Refers, change: &Change, path: &str, evidence: &mut Vec<String>) -> Verdict {

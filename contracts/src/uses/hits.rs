@@ -6,15 +6,18 @@ use std::ops::Range;
 use aho_corasick::{AhoCorasick, Input};
 use datum_core::{Change, ContractKind};
 
+use super::frameworks::FINDER_VERBS;
 use super::{packages, routes};
 use crate::api::routes::is_route;
 use crate::names::{unqualified, words};
 use crate::text::is_word_byte;
 
 /// What comes before a member's name in the name of a method made for it.
-const ACCESSOR_PREFIXES: [&str; 9] = ["get", "set", "add", "addAll", "putAll", "has", "clear", "findBy", "where"];
+const ACCESSOR_PREFIXES: [&str; 8] = ["get", "set", "add", "addAll", "putAll", "has", "clear", "where"];
 /// The same in snake case, around the name.
 const SNAKE_ACCESSORS: [(&str, &str); 3] = [("find_by_", ""), ("", "_changed"), ("", "_was")];
+
+const LONGEST_NAME: usize = 200;
 
 #[derive(Debug)]
 pub(super) struct Search {
@@ -34,7 +37,7 @@ pub(super) struct Spelling {
 pub(super) struct Hit<'a> {
     pub range: Range<usize>,
     pub spellings: &'a [Spelling],
-    /// It is one step of a name such as `author__name`.
+    /// It is one step of a name such as `author__name` or `findByAuthorName`.
     pub is_step: bool,
 }
 
@@ -70,9 +73,23 @@ impl Search {
             let steps_on = after.strip_prefix("__").is_some_and(|rest| rest.starts_with(char::is_alphanumeric));
             let hit =
                 Hit { range: found.range(), spellings: &self.spelled[found.pattern()], is_step: is_led || is_followed };
-            ((!is_led || steps_in) && (!is_followed || steps_on)).then_some(hit)
+            let lead = || {
+                &before[before.len()
+                    - before.bytes().rev().take(LONGEST_NAME).take_while(u8::is_ascii_alphanumeric).count()..]
+            };
+            let is_property = || {
+                text[found.range()].starts_with(char::is_uppercase)
+                    && !after.starts_with(char::is_lowercase)
+                    && is_finder(lead())
+            };
+            ((!is_led || steps_in) && (!is_followed || steps_on) || is_led && is_property()).then_some(hit)
         })
     }
+}
+
+/// `findByEmail` or `existsAllByName`.
+pub(super) fn is_finder(name: &str) -> bool {
+    FINDER_VERBS.iter().any(|verb| name.starts_with(verb)) && name.contains("By")
 }
 
 /// `getEmail` or `SetEmail`.

@@ -84,7 +84,8 @@ const METHODS: &[Method] = {
         ),
         method(
             "from into table selectFrom insertInto updateTable deleteFrom replaceInto mergeInto getRepository \
-             alterTable select_from",
+             alterTable select_from hasOne hasMany belongsTo belongsToMany hasManyThrough hasOneThrough morphOne morphMany \
+             morphToMany",
             Table,
             None,
             None,
@@ -133,7 +134,7 @@ const METHODS: &[Method] = {
             "limit offset take skip range single maybeSingle execute executeTakeFirst executeTakeFirstOrThrow \
              selectAll returningAll getOne getOneOrFail getMany query findById withGraphFetched transacting newSelect newUpdate newDelete withContext \
              forUpdate clone modify unscoped reload toJSON all findLast sort toSorted reverse annotate aggregate \
-             concat at pop shift catch finally $dynamic throwOnError returns last one one_or_none scalar scalars scalar_one scalar_one_or_none unique \
+             concat at pop shift catch finally $dynamic throwOnError returns last one one_or_none fetch_one fetch_all fetch_optional bind scalar scalars scalar_one scalar_one_or_none unique \
              options select_for_update using none iterator paginate page findOrFail firstOrFail fresh refresh factory \
              newQuery withTrashed get_result get_results firstOrDefault firstOrDefaultAsync singleOrDefault asNoTracking",
             Nothing,

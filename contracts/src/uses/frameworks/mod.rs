@@ -42,7 +42,8 @@ pub(super) const DATABASE_HOMES: &str = "db database sql sqlc dbsqlc ent orm sto
 /// Folders whose keys are the names of messages for people.
 pub(super) const TRANSLATION_HOMES: &str = "lang langs locale locales i18n translations";
 /// Files whose keys are those of a request or a response.
-pub(super) const WIRE_HOMES: &str = "request requests resource resources serializer serializers dto dtos";
+pub(super) const WIRE_HOMES: &str = "request requests resource resources serializer serializers dto dtos response \
+    input payload body";
 /// Folders and files that hold the classes of an ORM.
 pub(super) const MODEL_HOMES: &str = "model models entity entities schema db database domain orm store";
 /// Packages that hand back what they are given.
@@ -58,7 +59,7 @@ pub(super) const OWN_MODULE_WORDS: &str = "db database prisma model models schem
 /// Values from another system or layer. Nothing reached through them is one of our rows.
 pub(super) const OUTSIDE: &str = "headers searchParams cookies env claims jwt decoded stripe octokit github gitlab \
     slack discord clerk clerkClient auth0 okta cognito twilio resend sendgrid mailchimp openai anthropic firebase \
-    firestore shopify hubspot intercom posthog analytics Sentry google s3 redis os";
+    firestore shopify hubspot intercom posthog analytics Sentry google s3 redis os get_model";
 /// The parts of a Django request, which only their capitals tell from other words.
 pub(super) const REQUEST_PARTS: [&str; 3] = ["GET", "POST", "META"];
 /// Values that come over the wire, and what fetches them.
@@ -73,9 +74,16 @@ pub(super) const ROUTE_HOOKS: &str = "useQuery useSuspenseQuery useInfiniteQuery
 /// The parts of a client that are no tables.
 pub(super) const CLIENT_SERVICES: &str = "auth storage functions realtime";
 /// Objects that are no rows, though they may hold some.
-pub(super) const NOT_ROWS: &str = "props state options opts config settings args argv flags errors touched styles \
-    classes theme t i18n messages labels req request ctx context router route query z yup Joi faker window location \
-    perms css";
+pub(super) const NOT_ROWS: &str = "props state options opts config settings args argv flags styles classes theme req \
+    request ctx context router route query z yup Joi faker window location perms css messages";
+/// Objects whose keys repeat the names of fields, with something to say about each.
+pub(super) const LABEL_HOLDERS: &str = "t i18n translations labels errors touched";
+/// Methods whose result has nothing of what they are called on.
+pub(super) const CONVERTERS: &str = "getType getClass zip toString to_s";
+/// Words with which Spring starts the name of a query, joins its properties, and qualifies one.
+pub(super) const FINDER_VERBS: [&str; 5] = ["find", "exists", "count", "delete", "remove"];
+pub(super) const FINDER_WORDS: &str = "by and or order asc desc is not in like ignore containing contains starting \
+    ending between less greater after before null true false equals";
 /// The runtime's own objects, when nothing in the file declares the name.
 pub(super) const GLOBALS: &str = "window document location navigator history process console globalThis module \
     exports Buffer Array Object Math Date Number String Symbol Intl Uint8Array";
@@ -215,7 +223,7 @@ pub(super) const PROJECTIONS: &str = "select returning";
 /// Functions that return their first argument.
 const IDENTITIES: &str = "all resolve freeze structuredClone useState useRef ref reactive shallowRef toRef toRaw \
     unref cloneDeep useCallback list sorted reversed dict next iter enumerate tuple Some Ok make new append derived \
-    writable cache unstable_cache memoize createSelectSchema createInsertSchema";
+    writable cache unstable_cache memoize createSelectSchema createInsertSchema $state $derived";
 /// Functions whose result has the shape of a validator or of outside text, rather than of a table.
 pub(super) const PARSERS: &str = "parse parseAsync safeParse safeParseAsync validate validateSync validateAsync \
     decode";

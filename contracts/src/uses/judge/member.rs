@@ -164,7 +164,11 @@ impl Judge<'_> {
             _ if self.is_adapter(member) => self.conclude(Refers::No, "its value comes from the new name"),
             (_, Certainty::Doubted) => Refers::Perhaps,
             (refers, certainty) => {
-                let given = if certainty == Certainty::Hinted { 2 + i32::from(self.is_fixture(member)) } else { 1 };
+                let given = if certainty == Certainty::Hinted && rows.stance != Stance::Derived {
+                    2 + i32::from(self.is_fixture(member))
+                } else {
+                    1
+                };
                 let is_second = certainty == Certainty::Alike && self.entity().is_some_and(|entity| entity.has_model);
                 let denial = if is_second { bar_beside_a_model(member) } else { 3 };
                 self.by_clues(given, &member.siblings, Bar { note: 0, denial }).min(refers)

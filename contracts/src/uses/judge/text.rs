@@ -139,8 +139,12 @@ impl Judge<'_> {
             };
             let mut sources: Vec<_> = scopes().flatten().filter(is_meant).take(1).cloned().collect();
             if sources.is_empty() {
-                let model =
-                    || nouns.noun(qualifier).filter(|_| !around.is_empty()).map(|entity| Source::table(&entity.table));
+                let model = || {
+                    nouns
+                        .noun(qualifier)
+                        .filter(|_| !around.is_empty() || scopes().flatten().any(names_a_model))
+                        .map(|entity| Source::table(&entity.table))
+                };
                 sources.extend(
                     related(qualifier).or_else(model).or_else(|| Some(Source::table(&nouns.table(qualifier)?.table))),
                 );
@@ -186,14 +190,7 @@ impl Judge<'_> {
         let nouns = self.resolver.nouns;
         let (mut is_here, mut has_rival, mut may_hide) = (false, false, false);
         for source in sources {
-            // A query in JPQL or DQL names a model.
-            let model = |table: &String| {
-                nouns.noun(table).filter(|_| {
-                    source.alias.is_some()
-                        && table.starts_with(char::is_uppercase)
-                        && table.contains(char::is_lowercase)
-                })
-            };
+            let model = |table: &String| nouns.noun(table).filter(|_| names_a_model(source));
             match source.table.as_ref().map(|table| (table, nouns.table(table).or_else(|| model(table)))) {
                 Some((_, Some(entity))) if self.is_changed(entity) => is_here = true,
                 Some((_, Some(entity))) => has_rival |= entity.has(self.word),
@@ -207,6 +204,12 @@ impl Judge<'_> {
             _ => Refers::No,
         }
     }
+}
+
+/// A query in JPQL or DQL does.
+fn names_a_model(source: &Source) -> bool {
+    let is_class = |table: &String| table.starts_with(char::is_uppercase) && table.contains(char::is_lowercase);
+    source.alias.is_some() && source.table.as_ref().is_some_and(is_class)
 }
 
 fn describe(source: &Source) -> &str {

@@ -87,6 +87,8 @@ impl<'t> Library<'t> {
         let is_scoped = name.starts_with('@') && !parts[0].is_empty() && parts.len() > 2;
         let least = (parts.len() - usize::from(is_aliased) - usize::from(is_scoped))
             .max(usize::from(!parts.concat().is_empty()));
+        // A class of the same name in the project says nothing of whose namespace it is.
+        let least = if from.language.autoloads { least.max(2) } else { least };
         let matched = |path: &str| {
             let mut own = module_path(path).rsplit('/').map(fold).peekable();
             let mut is_next = |part: &&String| {

@@ -10,9 +10,9 @@ pub(super) use owner::{Owner, Rows, Stance};
 
 use super::frameworks::{
     CALLABLE_CLIENTS, CLIENT_PARTS, CLIENT_SERVICES, CLIENT_TYPES, CLIENTS, COLUMN_OPTIONS, DATA_IMPORTS,
-    DATA_PACKAGES, FIELD_SETTINGS, GENERATED_MODULES, IDENTITY_WORDS, Method, NEUTRAL_PACKAGES, NOT_ROWS, OUTSIDE,
-    OWN_MODULE_WORDS, REQUEST_PARTS, ROW_HOLDERS, SIGNED_IN, WIRE, WIRE_TYPES, WRAPPING_CLIENTS, is_built_in,
-    package_of,
+    DATA_PACKAGES, FIELD_SETTINGS, FORMS, GENERATED_MODULES, IDENTITY_WORDS, LABEL_HOLDERS, Method, NEUTRAL_PACKAGES,
+    NOT_ROWS, OUTSIDE, OWN_MODULE_WORDS, REQUEST_PARTS, ROW_HOLDERS, SIGNED_IN, WIRE, WIRE_TYPES, WRAPPING_CLIENTS,
+    is_built_in, package_of,
 };
 use super::nouns::{Certainty, Entity, Nouns};
 use super::site::{Link, Trail};
@@ -221,7 +221,9 @@ impl Resolver<'_> {
             }
             (_, Some((entity, certainty))) => Rows::of(&entity.table, certainty, Stance::Value),
             (Owner::Unknown | Owner::Other, None) if self.is_outside(name) => Owner::Outside,
-            (Owner::Unknown, None) if listed(NOT_ROWS, name) || is_constant(name) => Owner::Other,
+            (Owner::Unknown, None) if listed(NOT_ROWS, name) || listed(LABEL_HOLDERS, name) || is_constant(name) => {
+                Owner::Other
+            }
             (owner, None) => owner,
         }
     }
@@ -310,7 +312,11 @@ impl Resolver<'_> {
 
     fn field(&self, owner: Owner, name: &str, receiver: Option<&str>) -> Owner {
         let is_built_in = receiver.is_some_and(|receiver| is_built_in(receiver, name));
+        let is_in = |list| receiver.is_some_and(|receiver| listed(list, receiver));
         match owner {
+            Owner::Unknown | Owner::Other if is_in(LABEL_HOLDERS) && self.nouns.noun(name).is_some() => Owner::Distinct,
+            // A form's `customer` is a group of fields.
+            Owner::Unknown if is_in(FORMS) && receiver != Some("f") => self.name(Owner::Other, name, false),
             Owner::Rows(rows) if !is_built_in || rows.certainty == Certainty::Declared => {
                 let entity = self.entity(&rows);
                 if let Some(table) = entity.and_then(|entity| entity.relation(name)) {

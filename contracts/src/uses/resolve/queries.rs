@@ -5,8 +5,8 @@ use crate::names::{qualified, words};
 use crate::sql::Source;
 use crate::text::listed;
 use crate::uses::frameworks::{
-    BODY_OPTIONS, CALLABLE_CLIENTS, CLIENT_GETTERS, COLUMN_LISTS, COLUMN_OPTIONS, Method, NESTED_CALLS, Opens, PARSERS,
-    QUERY_METHODS, ROUTE_HOOKS, TELLING_OPTIONS, WIRE,
+    BODY_OPTIONS, CALLABLE_CLIENTS, CLIENT_GETTERS, COLUMN_LISTS, COLUMN_OPTIONS, CONVERTERS, Method, NESTED_CALLS,
+    Opens, PARSERS, QUERY_METHODS, ROUTE_HOOKS, TELLING_OPTIONS, WIRE,
 };
 use crate::uses::nouns::{Certainty, Entity};
 use crate::uses::site::{BY_NAME, Operand};
@@ -18,7 +18,7 @@ impl Resolver<'_> {
             return opened;
         }
         match (owner, method) {
-            _ if listed(ROUTE_HOOKS, name) => Owner::Unknown,
+            _ if listed(ROUTE_HOOKS, name) || listed(CONVERTERS, name) => Owner::Unknown,
             _ if listed(PARSERS, name) => {
                 if self.is_api() {
                     Owner::Unknown
@@ -50,6 +50,11 @@ impl Resolver<'_> {
                     (Some(table), _) => Rows::of(table, Certainty::Named, Stance::Value),
                     (_, Some((entity, certainty))) => Rows::of(&entity.table, certainty, Stance::Value),
                     _ if self.is_outside(name) => Owner::Outside,
+                    _ if let Some((other, certainty)) =
+                        related.and_then(|entity| self.nouns.neighbour(entity, name)) =>
+                    {
+                        Rows::of(&other.table, certainty.min(owner.certainty().unwrap_or(certainty)), Stance::Value)
+                    }
                     _ if related.is_some() && owner.certainty() >= Some(Certainty::Hinted) => {
                         Rows::of(related.map_or("", |entity| &entity.table), Certainty::Hinted, Stance::Derived)
                     }
@@ -64,7 +69,7 @@ impl Resolver<'_> {
     pub fn takes_table(&self, receiver: &Owner, method: &str) -> bool {
         let is_foreign = matches!(receiver, Owner::Other | Owner::Outside | Owner::Distinct);
         match Method::named(method).map(|method| method.opens) {
-            Some(Opens::Table) => !is_foreign,
+            Some(Opens::Table) => !is_foreign || method.starts_with("assert"),
             Some(Opens::Join) => matches!(receiver, Owner::Client | Owner::Rows(_)),
             Some(Opens::TableOfClient | Opens::Factory) => matches!(receiver, Owner::Client),
             _ => listed(CALLABLE_CLIENTS, method),
@@ -129,7 +134,7 @@ impl Resolver<'_> {
     /// From `users`, `public.users` or `users as u`.
     fn source(&self, text: &str) -> Option<Source> {
         let mut words = text.split_whitespace();
-        let name = words.next()?;
+        let name = words.next()?.rsplit('\\').next()?;
         let name = name.rsplit_once('.').map_or(name.to_owned(), |(schema, name)| qualified(Some(schema), name));
         let known =
             self.nouns.table(&name).or_else(|| self.nouns.noun(&name).filter(|_| name.contains(char::is_uppercase)));
@@ -200,7 +205,12 @@ pub(super) fn argument(owner: Owner, method: &str, index: usize, is_text: bool) 
         Some(_) if is_text => Owner::Distinct,
         Some(_) => Owner::Other,
         // A named argument of some function is as likely its parameter.
-        None if index == BY_NAME || words(method).iter().any(|word| word == "by") => rows.at_most(Certainty::Alike),
+        None if index == BY_NAME
+            || rows.certainty == Certainty::Hinted
+            || words(method).iter().any(|word| word == "by") =>
+        {
+            rows.at_most(Certainty::Alike)
+        }
         None => rows.at_most(Certainty::Hinted),
     }
 }

@@ -3,7 +3,7 @@
 use super::{Owner, Resolver, Rows, Stance, is_client_type};
 use crate::names::{unqualified, words};
 use crate::text::{extension, file_name, folder, identifiers, listed};
-use crate::uses::frameworks::{DATABASE_HOMES, MODEL_HOMES};
+use crate::uses::frameworks::{DATABASE_HOMES, MODEL_HOMES, WIRE_HOMES};
 use crate::uses::nouns::{Certainty, Entity, Origin};
 use crate::uses::site::Shape;
 
@@ -29,7 +29,9 @@ impl Resolver<'_> {
             Some((entity, _)) => self.certainty(shape, entity).map(|certainty| (entity, certainty)),
 
             None => match self.nouns.changed().find(|entity| resembles(shape, entity)) {
-                Some(entity) => Some((entity, Certainty::Alike)),
+                Some(entity) => {
+                    Some((entity, if self.is_message(shape) { Certainty::Doubted } else { Certainty::Alike }))
+                }
                 // A model whose table has another name may still be the changed one.
                 None if shape.is_model && self.nouns.changed().any(|it| !it.has_model) && !self.is_api() => {
                     return Owner::Unknown;
@@ -38,6 +40,11 @@ impl Resolver<'_> {
             },
         };
         found.map_or(Owner::Distinct, |(entity, certainty)| Rows::of(&entity.table, certainty, Stance::Value))
+    }
+
+    /// `UserDto` and `SignupRequest` say that they are no table's.
+    fn is_message(&self, shape: &Shape) -> bool {
+        !self.is_api() && words(&shape.name).last().is_some_and(|last| listed(WIRE_HOMES, last))
     }
 
     /// For a type that is named like the entity. `None` if it belongs to another layer.
@@ -64,6 +71,10 @@ impl Resolver<'_> {
             Origin::Database if shape.is_concrete && (is_at_home || shape.is_model) => Certainty::Declared,
             Origin::Database if !shape.is_concrete && rival.is_some() && !is_at_home => Certainty::Doubted,
             Origin::Database if entity.has_model && !is_at_home => alike,
+            // `NewUser`, away from the models, is as often what a request brings.
+            Origin::Database if shape.is_concrete && !is_at_home && self.nouns.noun(&shape.name).is_none() => {
+                Certainty::Doubted
+            }
             // A generated specification names a type after its package.
             Origin::OpenApi
                 if shape.is_concrete

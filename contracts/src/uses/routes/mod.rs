@@ -14,6 +14,10 @@ use crate::api::routes::{ANY, is_route, paths};
 use crate::syntax::{Form, Node, Role};
 use crate::text::{extension, line_end, line_start, listed};
 
+/// How a test says, just after a URL, that nothing is there.
+const GONE: [&str; 4] = ["(404)", "(410)", "== 404", "isNotFound"];
+const STATUS_REACH: usize = 200;
+
 /// Files without a grammar that may send requests.
 const OTHER_CODE: &str = "astro bash c cc clj coffee cpp cr dart elm erl ex exs fs groovy hs html http hurl kt kts lua \
     m ml pl ps1 r scala sh svelte swift vb vue zig";
@@ -51,6 +55,12 @@ pub(super) fn judge(spot: &Spot, change: &Change, evidence: &mut Vec<String>) ->
         _ => spot.node().map_or_else(|| judge_text(spot, change), |node| judge_code(spot, change, node)),
     };
     evidence.push(why.replace(HOLE, "{}"));
+    let rest = &spot.text[spot.range.end..];
+    let rest = &rest[..line_end(rest, 0).min(rest.floor_char_boundary(STATUS_REACH))];
+    if refers == Refers::Yes && change.retires_a_name() && GONE.iter().any(|status| rest.contains(status)) {
+        evidence.push("but the call expects the route to be gone".to_owned());
+        return Refers::Perhaps;
+    }
     refers
 }
 

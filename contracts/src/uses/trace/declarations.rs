@@ -3,6 +3,7 @@
 use memchr::memmem;
 
 use super::bindings::scope_of;
+use super::namespaces::is_foreign;
 use super::{Heads, Traced, Tracer};
 use crate::syntax::{File, Form, Import, Node, Role};
 use crate::text::{identifiers, is_word_byte, line_start, listed};
@@ -132,7 +133,8 @@ impl<'t> Tracer<'t> {
 
     /// `None` for one of the checkout's own files.
     pub(super) fn module_link(&self, from: &'t File<'t>, module: &str) -> Option<Link> {
-        let link = Link::Module { name: module.to_owned(), is_dependency: self.library.is_dependency(module) };
+        let is_dependency = self.library.is_dependency(module) || is_foreign(from, module);
+        let link = Link::Module { name: module.to_owned(), is_dependency };
         self.library.module(from, module).is_empty().then_some(link)
     }
 

@@ -6,6 +6,7 @@ mod companions;
 mod declarations;
 mod destinations;
 mod members;
+mod namespaces;
 mod sites;
 mod strings;
 mod types;

@@ -6,10 +6,11 @@ use super::bindings::scope_of;
 use super::declarations::import_of;
 use super::strings::gives_alias;
 use super::{MOST_DEPTH, MOST_SIBLINGS, Traced, Tracer, enclosing};
+use crate::names::words;
 use crate::syntax::{Form, Import, Language, Node, Role};
 use crate::text::{identifiers, listed};
-use crate::uses::frameworks::{ATTRIBUTE_FACTORIES, COLUMN_MODULES};
-use crate::uses::hits::is_accessor;
+use crate::uses::frameworks::{ATTRIBUTE_FACTORIES, COLUMN_MODULES, FINDER_WORDS};
+use crate::uses::hits::{is_accessor, is_finder};
 use crate::uses::site::{Access, Link, Member, Site, Trail};
 
 impl<'t> Tracer<'t> {
@@ -27,6 +28,7 @@ impl<'t> Tracer<'t> {
             Form::Name | Form::Shorthand if node.word().trim_end_matches(['?', '!']) == word => {
                 self.name_site(node, word)?
             }
+            Form::Name if is_finder(node.text()) => self.finder_site(node, hit)?,
             Form::Name if node.role() == Role::Name && node.parent()?.is(Form::Pair) => {
                 let Site::Member(mut member) = self.key_site(node, node.parent()?)? else { return None };
                 add_hops(&mut member.trails, &node.file().text[node.range().start..hit.start]);
@@ -72,6 +74,12 @@ impl<'t> Tracer<'t> {
             (Form::Parameter, Role::Name) if name.is(Form::Shorthand) => self.entry_site(name, parent)?,
             _ if name.is(Form::Shorthand) => self.entry_site(name, name)?,
             _ if name.is(Form::Text) => return None,
+            // C#'s `user is { Email: not null }`.
+            _ if parent.kind() == "subpattern" && name.index() == 0 => {
+                let test = parent.ancestry().nth(3).filter(|it| it.kind() == "is_pattern_expression")?;
+                let owner = self.annotated(parent.ancestry().nth(2)?).or_else(|| Some(self.value(test.first()?)))?;
+                Site::Member(self.member_of(&owner, word))
+            }
             // The arguments of a macro such as `json!` are only tokens.
             _ if parent.kind() == "token_tree" && name.file().text[..name.range().start].ends_with('.') => {
                 let receiver = name.previous().filter(|it| it.range().end + 1 == name.range().start)?;
@@ -83,17 +91,36 @@ impl<'t> Tracer<'t> {
                 };
                 Site::Member(self.member_of(&owner, word))
             }
-            // Spring derives a query from the name of a repository's method.
-            (Form::Function, Role::Name) if word.starts_with("findBy") && parent.child(Role::Body).is_none() => {
-                let bases = self.ancestors(&self.this(name)?).into_iter().map(|base| base.trail);
-                Site::Member(Member::new(Access::Read, bases.collect()))
-            }
             (Form::Function, Role::Name) if let Some(site) = resolver_site(parent) => site,
             (Form::Field | Form::Let | Form::Assign, Role::Name) if is_in_type(parent) => {
                 self.declaration_site(parent)?
             }
             _ => self.bare_site(name, word).unwrap_or(Site::Inert("it is a variable or a function")),
         })
+    }
+
+    /// Spring and Doctrine derive a query from a method's name, unless an annotation gives one.
+    fn finder_site(&self, name: Node<'t>, hit: &Range<usize>) -> Option<Site> {
+        let (parent, text) = (name.parent()?, name.file().text);
+        let is_keyword = |word: &String| listed(FINDER_WORDS, word);
+        let (before, after) = (words(&text[name.range().start..hit.start]), words(&text[hit.end..name.range().end]));
+        let relation: Vec<_> =
+            before.rsplit(is_keyword).next().filter(|_| after.first().is_none_or(is_keyword))?.to_vec();
+        let repository = if parent.is(Form::Function) { self.this(name)? } else { self.object(parent) };
+        let declaration = self.entry(&repository, name.text()).map(|entry| entry.node);
+        if declaration.is_some_and(|it| {
+            it.child(Role::Body).is_some() || it.decorators().iter().any(|mark| mark.text().contains("Query"))
+        }) {
+            return None;
+        }
+        let mut trails: Vec<_> =
+            self.ancestors(&repository).into_iter().chain([repository]).map(|it| it.trail).collect();
+        add_hops(&mut trails, &relation.join("_"));
+        // A longer property that merely ends this way leads to no relation, and then nothing is known.
+        Some(Site::Member(Member {
+            is_guess: !relation.is_empty() && declaration.is_none(),
+            ..Member::new(Access::Bare, trails)
+        }))
     }
 
     fn call_site(&self, word: &str, access: Node<'t>) -> Site {

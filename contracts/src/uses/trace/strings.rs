@@ -100,6 +100,14 @@ impl<'t> Tracer<'t> {
             ..Text::new(Reference::Column(column), Likeness::Text)
         };
         site.trails = self.destinations(string, true);
+        // Laravel's rule `"unique:users,email"`.
+        if let Some((table, _)) = listing
+            .filter(|(rule, _)| rule.ends_with("unique") || rule.ends_with("exists"))
+            .and_then(|(_, rest)| rest.split_once(','))
+        {
+            site.trails = vec![vec![Link::Rows(vec![Source::table(table)]), Link::Setting("fields".to_owned())]];
+            return Some(Site::Text(site));
+        }
         let before = listing.map(|(relations, _)| relations.replace('.', "__"));
         add_hops(&mut site.trails, before.as_deref().or(string.file().text.get(string.content().start..hit.start))?);
         Some(Site::Text(site))

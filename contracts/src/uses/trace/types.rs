@@ -49,6 +49,10 @@ impl<'t> Tracer<'t> {
         if is_value {
             return Some(self.value(node));
         }
+        if let Some(mut class) = self.qualified(node) {
+            class.trail.pop();
+            return Some(if class.shape.is_some() { class } else { class.then(Link::Type(word.to_owned())) });
+        }
         let holder = node.child(Role::Object).map(|holder| self.value(holder));
         let found = match &holder {
             Some(Traced { module: Some((from, module, _)), .. }) => self.find_in(from, module, word, true, 4),

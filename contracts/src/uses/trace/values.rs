@@ -88,10 +88,12 @@ impl<'t> Tracer<'t> {
         if name == "class" {
             return Some(object);
         }
-        let is_class = name.starts_with(char::is_uppercase) && node.language().autoloads && object.module.is_none();
-        let loaded = || self.find(node.child(Role::Name)?).filter(|_| node.kind() != "member_access_expression");
-        Some(match is_class.then(loaded).flatten() {
-            Some(found) => self.meaning(found).then(Link::Name(name.to_owned())),
+        // Ruby's `::User`.
+        if node.kind() == "scope_resolution" && node.child(Role::Object).is_none() {
+            return Some(self.variable(node.child(Role::Name)?));
+        }
+        Some(match self.qualified(node) {
+            Some(class) => class,
             None if node.language().has_bare_calls => self.bare_call(object, name),
             None => self.field(object, name),
         })

@@ -42,6 +42,7 @@ fn rust() {
         "fn f() { users::table.filter(users::email.eq(a)); }",
         "fn f() {\n    use crate::schema::users::dsl::*;\n    users.filter(email.eq(a));\n}",
         "fn f() { let row = users::table.find(1).first::<User>(conn)?; send(row.email); }",
+        "fn f(it: User) { json!({ \"to\": it.email }); }",
         "fn f() { sqlx::query!(\"SELECT email FROM users\"); }",
     ];
     expect(&shop(), "src/a.rs", Stale, &stale);
@@ -49,6 +50,7 @@ fn rust() {
         "fn f(email: &str) { invites::table.filter(invites::email.eq(email)); }",
         "fn f(email: &str) {\n    use crate::schema::users::dsl::*;\n    users.filter(contact_email.eq(email));\n}",
         "use crate::email::send;\nmod email;\nfn f() { email::send(); }",
+        "async fn f() { let user = query!(\"SELECT contact_email AS email FROM users\").fetch_one(db).await?; send(user.email) }",
         "struct Form { email: String }\nfn f(form: Form) { send(form.email) }",
     ];
     expect(&shop(), "src/a.rs", Innocent, &innocent);
@@ -63,11 +65,16 @@ fn java() {
         "class A { UserRepository repo; Object f() { return repo.findByEmail(a); } }",
         "interface People extends JpaRepository<User, Long> { User findByEmail(String a); }",
         "interface A { @Query(\"select u from User u where u.email = :a\") User find(String a); }",
+        "interface People extends JpaRepository<User, Long> { boolean existsByIdAndEmailIgnoreCase(long id, String a); }",
+        "interface Pending extends JpaRepository<Invite, Long> { Invite findBySenderEmail(String a); }",
         "class A { void f() { var it = new User(); send(it.email); } }",
     ];
     expect(&shop(), "src/A.java", Stale, &stale);
     let innocent = [
         "class A { String f(Invite user, String email) { return user.getEmail() + email; } }",
+        "package shop.web;\nimport com.vendor.model.User;\nclass A { String f(User it) { return it.getEmail(); } }",
+        "interface People extends JpaRepository<User, Long> { User findByContactEmail(String a); }",
+        "interface People extends JpaRepository<User, Long> { @Query(\"select u from User u where u.contactEmail = ?1\") User findByEmail(String a); }",
         "class Form { String email; String getEmail() { return email; } }",
         "record Form(String email) {}\nclass A { String f(Form form) { return form.email(); } }",
     ];
@@ -80,6 +87,7 @@ fn c_sharp() {
         "class A { string F(User? who) => who?.Email.Trim(); }",
         "class A { void F() { _context.Users.Where(u => u.Id > 0).FirstOrDefault(u => u.Email == a); } }",
         "class A { void F() { var q = from u in db.Users where u.Id > 0 select u.Email; } }",
+        "class A { bool F(User it) => it is { Email: not null }; }",
         "class A { void F() { Add(new User { Email = a }); } }",
         "class A { void F() { User it = new() { Email = a }; } }",
         "class A { async Task<User> Load() => null; async Task F() { var it = await this.Load(); Send(it.Email); } }",

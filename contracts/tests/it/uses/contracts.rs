@@ -153,6 +153,7 @@ fn a_route_in_a_built_request() {
         "use axum::Router;\nfn app() -> Router { Router::new().route(\"/keys/{id}\", get(show).delete(revoke)) }\n";
     let dropped = replaced(&[("src/routes.rs", routes)], ".delete(revoke)", "");
     expect(&dropped, "tests/a.rs", Stale, &["fn a() { Request::builder().method(\"DELETE\").uri(\"/keys/1\"); }"]);
+    expect(&dropped, "tests/a.ts", Unclear, &["await request(app).delete('/keys/1').expect(404);"]);
     expect(&dropped, "tests/a.rs", Innocent, &["fn a() { Request::builder().uri(\"/keys/1\"); }"]);
 }
 

@@ -172,3 +172,22 @@ fn a_local_module_may_take_a_packages_place() {
     expect_among(&[], &removed, "app.py", Stale, &["import slugify"]);
     expect_among(&[("slugify.py", "")], &removed, "app.py", Innocent, &["import slugify"]);
 }
+
+#[test]
+fn a_vendors_class_is_not_the_model_of_its_name() {
+    let files = [
+        ("app/models/user.rb", "class User < ApplicationRecord\nend"),
+        ("app/Models/User.php", "<?php class User extends Model {}"),
+    ];
+    expect_among(&files, &shop(), "app/a.rb", Unclear, &["Acme::User.create(email: a)"]);
+    expect_among(&files, &shop(), "app/a.rb", Stale, &["::User.create(email: a)"]);
+    let php = |code| format!("<?php\nnamespace App;\n{code}::create(['email' => $a]);");
+    expect_among(&files, &shop(), "app/A.php", Unclear, &[&php("\\Acme\\User"), &php("use Acme\\User;\nUser")]);
+    expect_among(
+        &files,
+        &shop(),
+        "app/A.php",
+        Stale,
+        &[&php("\\App\\Models\\User"), &php("use App\\Models\\User;\nUser")],
+    );
+}

@@ -87,3 +87,11 @@ fn a_type_of_its_own_beside_the_model_is_not_denied() {
     let state = "const [user, setUser] = useState({ email: '' });\nshow(user.email); setUser({ email: 'a' });";
     expect(&renamed, "src/a.ts", Innocent, &[state]);
 }
+
+#[test]
+fn tests_of_migrations_labels_and_requests_are_not_denied() {
+    expect(&shop(), "db/migrate_test.go", Innocent, &["func f() { run(\"INSERT INTO users (email) VALUES ('a')\") }"]);
+    expect(&shop(), "a.vue", Innocent, &["<template>{{ t.user.email }}</template>"]);
+    expect(&shop(), "a.html", Unclear, &["{{ form.user.email.errors }}"]);
+    expect(&shop(), "a.rs", Unclear, &["struct NewUser { email: String }\nfn f(body: NewUser) { send(body.email) }"]);
+}
