@@ -7,11 +7,12 @@ use std::sync::Arc;
 use datum_core::{Author, Change, CommitId, Surface, WorkspaceId};
 
 use crate::files::{Stamps, text_of};
+use crate::moves::{Comparison, Trail};
 use crate::parses::Parses;
-use crate::scan::{Problems, WorkingFile};
+use crate::scan::Problems;
 use crate::settings::{CONFIG_FILE, PROJECT_FILE};
 use crate::sources::Listing;
-use crate::tree::{Committed, Tree, declares};
+use crate::tree::{Committed, Tree};
 use crate::{Git, GitError, Location, Refs, Settings, SettingsError, identity};
 
 /// Files of changes that are checked on every call for an edit made behind the hooks' back.
@@ -50,6 +51,9 @@ pub struct Checkout {
     pub(crate) git: Git,
     pub(crate) listing: Listing,
     pub(crate) parses: Arc<Parses>,
+    /// Apart from the others, since a file can be watched for one kind of contract and followed for another.
+    pub(crate) unwatched_parses: Arc<Parses>,
+    pub(crate) trail: Option<Trail>,
     pub(crate) working: Arc<Tree>,
     pub(crate) base: Committed,
     /// The commit that `base` was read from.
@@ -57,13 +61,13 @@ pub struct Checkout {
     /// The surface, until the files have been read.
     stand_in: Option<Arc<Surface>>,
     /// The last preview, which the write that follows makes true.
-    foreseen: Option<(Arc<Tree>, Vec<Change>)>,
+    pub(crate) foreseen: Option<(Arc<Tree>, Comparison)>,
     /// The changes of other branches, by their commits, against the present trunk.
     branch_changes: HashMap<CommitId, ChangeSet>,
-    unreadable: Problems,
+    pub(crate) unreadable: Problems,
     settings_stamps: Stamps,
     git_stamps: Stamps,
-    source_stamps: Stamps,
+    pub(crate) source_stamps: Stamps,
 }
 
 impl Checkout {
@@ -88,6 +92,8 @@ impl Checkout {
             broken_settings: None,
             listing: Listing::default(),
             parses: Arc::default(),
+            unwatched_parses: Arc::default(),
+            trail: None,
             working: Arc::default(),
             base: Committed::default(),
             base_commit: None,
@@ -144,6 +150,7 @@ impl Checkout {
                 Ok(settings) => {
                     // What is cached was read under the old watch list.
                     (self.settings, self.parses, self.base_commit) = (Arc::new(settings), Arc::default(), None);
+                    self.unwatched_parses = Arc::default();
                     self.branch_changes.clear();
                     None
                 }
@@ -160,32 +167,6 @@ impl Checkout {
     /// As [`Checkout::refresh`], and also what has no stamp: other branches and git's global configuration.
     pub fn reload(&mut self) -> Result<(), GitError> {
         self.refresh_with(true)
-    }
-
-    /// Takes in a write to one file, and reads no other. Says whether the file now declares something else.
-    pub fn reread(&mut self, path: &str) -> Result<bool, GitError> {
-        self.listing.add(path);
-        let Some(kinds) = self.settings.watch.kinds_of(path) else { return Ok(false) };
-        let parsed = self.parses.of_file(&self.location.root, path, &kinds);
-        let mut file = parsed.map(|parsed| self.working_file(path, &kinds, parsed)).unwrap_or_default();
-        if (file.problem.is_some() || file.reading.as_deref().is_some_and(declares)) && !self.is_listed(path)? {
-            file = WorkingFile::default();
-        }
-        match file.problem {
-            Some(problem) => self.unreadable.insert(path.to_owned(), problem),
-            None => self.unreadable.remove(path),
-        };
-        let foreseen = self.foreseen.take();
-        let known: Vec<_> = foreseen.iter().map(|(tree, _)| tree).chain([&self.base.tree]).collect();
-        let tree = self.working.with(path, file.reading, &known);
-        if let Some(tree) = &tree {
-            let foreseen = foreseen.filter(|(foreseen, _)| Arc::ptr_eq(foreseen, tree));
-            self.change_set.changes = foreseen.map_or_else(|| tree.changes_since(&self.base.tree), |(_, it)| it);
-            self.working = tree.clone();
-            self.stamp_sources();
-        }
-        self.source_stamps.renew(&self.location.root.join(path));
-        Ok(tree.is_some())
     }
 
     fn reread_identity(&mut self) {
@@ -216,16 +197,6 @@ impl Checkout {
         broken.chain(trunk).chain(self.settings.warnings.iter().cloned()).chain(unreadable).collect()
     }
 
-    /// The checkout's changes if `path` held `text`.
-    /// `None` if they would stay as they are: it is not watched, does not parse, or declares what it did.
-    pub fn preview(&mut self, path: &str, text: &str) -> Option<Vec<Change>> {
-        let reading = self.parses.of_text(path, &self.settings.watch.kinds_of(path)?, text).ok()?;
-        let tree = self.working.with(path, Some(reading), &[&self.base.tree])?;
-        let changes = tree.changes_since(&self.base.tree);
-        self.foreseen = Some((tree, changes.clone()));
-        Some(changes)
-    }
-
     /// The changes of a branch that no worktree is on.
     pub fn changes_at(&mut self, commit: &CommitId) -> Result<ChangeSet, GitError> {
         if let Some(known) = self.branch_changes.get(commit) {
@@ -233,7 +204,8 @@ impl Checkout {
         }
         let base = self.base_of(commit);
         let from = self.tree_as_base(&base)?.tree;
-        let set = ChangeSet { changes: self.tree_at(commit, &from)?.tree.changes_since(&from), base: Some(base) };
+        let changes = self.changes_between((&base, &from), (commit, &self.tree_at(commit, &from)?.tree))?;
+        let set = ChangeSet { changes, base: Some(base) };
         self.branch_changes.insert(commit.clone(), set.clone());
         Ok(set)
     }
@@ -316,19 +288,29 @@ impl Checkout {
         self.base_commit.clone_from(&self.change_set.base);
         let (readings, unreadable) = self.settle(on_disk)?;
         self.working = Tree::of(readings, &[&self.base.tree, &last_working]);
-        if !Arc::ptr_eq(&last_base, &self.base.tree) || !Arc::ptr_eq(&last_working, &self.working) {
-            self.change_set.changes = self.working.changes_since(&self.base.tree);
+        let has_moved = !Arc::ptr_eq(&last_base, &self.base.tree) || !Arc::ptr_eq(&last_working, &self.working);
+        if has_moved || self.trail.is_some() {
+            let apparent = self.trail.as_ref().filter(|_| !has_moved).map(|trail| trail.apparent.to_vec());
+            let changes = apparent.unwrap_or_else(|| self.working.changes_since(&self.base.tree));
+            let Comparison { changes, trail } = match self.trail_of(&changes, None)? {
+                Some(trail) => trail.compare(&self.working, &self.base.tree),
+                None => Comparison { changes, trail: None },
+            };
+            (self.change_set.changes, self.trail) = (changes, trail);
         }
         (self.unreadable, self.stand_in, self.foreseen) = (unreadable, None, None);
         self.stamp_sources();
         Ok(())
     }
 
-    fn stamp_sources(&mut self) {
+    pub(crate) fn stamp_sources(&mut self) {
         // Of many changes, those that fence matter most.
         let (retiring, others): (Vec<_>, Vec<_>) = self.change_set.changes.iter().partition(|it| it.retires_a_name());
         let mut seen = BTreeSet::new();
-        let sources = retiring.into_iter().chain(others).flat_map(|change| &change.sources);
+        let followed = self.trail.iter().flat_map(|trail| trail.found.keys()).map(|path| &**path);
+        let [retiring, others] =
+            [retiring, others].map(|it| it.into_iter().flat_map(|change| &change.sources).map(String::as_str));
+        let sources = retiring.chain(followed).chain(others);
         let files = sources.filter(|&source| seen.insert(source)).map(|source| self.location.root.join(source));
         self.source_stamps.switch_to(files.take(STAMPED_SOURCES).collect());
     }

@@ -1,5 +1,6 @@
 //! Runs git, read-only.
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
@@ -51,6 +52,25 @@ impl Git {
 
     pub(crate) fn merge_base(&self, one: &CommitId, other: &CommitId) -> Option<CommitId> {
         if one == other { Some(one.clone()) } else { self.commit(&["merge-base", one.as_str(), other.as_str()]) }
+    }
+
+    /// The files that `to` adds or modifies.
+    pub(crate) fn written_between(&self, from: &CommitId, to: &CommitId) -> Result<Vec<String>, GitError> {
+        self.entries(&["diff-tree", "-r", "-z", "--name-only", "--diff-filter=d", from.as_str(), to.as_str(), "--"])
+    }
+
+    /// The files that the index or the working tree has written since `base`, with new ones that are not ignored.
+    pub(crate) fn written_since(&self, base: &CommitId) -> Result<Vec<String>, GitError> {
+        let staged = ["diff-index", "-z", "--cached", "--name-only", "--diff-filter=d", base.as_str(), "--"];
+        // Git would compare a file through its filter, which is a program. An empty setting turns it off.
+        let filters = self.entries(&["config", "-z", "--name-only", "--get-regexp", r"^filter\."]).unwrap_or_default();
+        let off: Vec<_> = filters.iter().map(|setting| format!("{setting}=")).collect();
+        let mut unstaged: Vec<_> = off.iter().flat_map(|setting| ["-c", setting]).collect();
+        unstaged.extend(["ls-files", "-z", "--others", "--exclude-standard"]);
+        // `-c` cannot name a setting that holds its separator.
+        unstaged.extend(filters.iter().all(|setting| !setting.contains('=')).then_some("--modified"));
+        let paths: BTreeSet<_> = self.entries(&staged)?.into_iter().chain(self.entries(&unstaged)?).collect();
+        Ok(paths.into_iter().collect())
     }
 
     /// The contents of each named object, from one process. `None` where this clone lacks it.

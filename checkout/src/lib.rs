@@ -7,6 +7,7 @@ mod files;
 mod git;
 mod identity;
 mod location;
+mod moves;
 mod parallel;
 mod parses;
 mod refs;
@@ -16,6 +17,7 @@ mod sources;
 mod tree;
 mod trunk;
 mod watch;
+mod writes;
 
 pub use checkout::{ChangeSet, Checkout, CheckoutError};
 pub use files::{FileError, MAX_FILE_BYTES, read_text};

@@ -31,7 +31,7 @@ impl Checkout {
         };
         let from = self.tree_as_base(held)?.tree;
         let tree = self.tree_at(&to.commit, &from)?.tree;
-        let changes = tree.changes_since(&from);
+        let changes = self.changes_between((held, &from), (&to.commit, &tree))?;
         let sources: BTreeSet<_> = changes.iter().filter_map(|change| change.sources.first()).collect();
         let last_author = |source: &&String| Some(((*source).clone(), self.last_author(source, held, &to.commit)?));
         let authors: HashMap<_, _> = parallel::filter_map(&Vec::from_iter(sources), last_author).into_iter().collect();

@@ -2,13 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use datum_contracts::{can_read, default_watch};
+use datum_contracts::{can_read, default_watch, has_grammar};
 use datum_core::ContractKind;
 use globset::{Glob, GlobBuilder, GlobSet};
 use serde::Deserialize;
 
 /// Other people's code and test data. A user's own glob can still reach inside.
 const NOT_OURS: &str = "**/{node_modules,bower_components,vendor,third_party,fixtures,__fixtures__,testdata}/**";
+/// A test's stand-in for a route or a type does not keep the real one alive.
+const TESTS: [&str; 2] = [
+    "**/{test,tests,spec,__tests__,__mocks__,mocks}/**",
+    "**/{test_*,conftest.py,*_test.*,*_spec.*,*.test.*,*.spec.*}",
+];
 
 /// One entry of `watch`: it adds files, or with `!` removes them.
 #[derive(Debug, Deserialize)]
@@ -33,6 +38,7 @@ impl TryFrom<String> for WatchGlob {
 pub(crate) struct WatchList {
     kinds: Vec<Watched>,
     not_ours: GlobSet,
+    tests: GlobSet,
 }
 
 #[derive(Debug)]
@@ -55,7 +61,8 @@ impl WatchList {
             Ok(Watched { kind, default, added: entries(false)?, removed: entries(true)? })
         };
         let kinds = ContractKind::ALL.into_iter().map(watched).collect::<Result<_, globset::Error>>()?;
-        Ok(Self { kinds, not_ours: GlobSet::new([glob(NOT_OURS)?])? })
+        let tests = GlobSet::new([glob(TESTS[0])?, glob(TESTS[1])?])?;
+        Ok(Self { kinds, not_ours: GlobSet::new([glob(NOT_OURS)?])?, tests })
     }
 
     /// `None` if the file is not watched.
@@ -66,6 +73,16 @@ impl WatchList {
             (watched.added.is_match(path) || by_default()) && !watched.removed.is_match(path)
         });
         Some(found.map(|watched| watched.kind).collect::<Vec<_>>()).filter(|kinds| !kinds.is_empty())
+    }
+
+    /// What a source file is read for when a contract may have moved to it. `None` if it is watched for all that.
+    pub fn kinds_if_followed(&self, path: &str) -> Option<Vec<ContractKind>> {
+        if !has_grammar(path) || self.not_ours.is_match(path) || self.tests.is_match(path) {
+            return None;
+        }
+        let readable = self.kinds.iter().filter(|it| can_read(it.kind, path) && !it.removed.is_match(path));
+        let kinds: Vec<_> = readable.map(|watched| watched.kind).collect();
+        (kinds != self.kinds_of(path).unwrap_or_default()).then_some(kinds)
     }
 }
 

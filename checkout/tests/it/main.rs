@@ -2,5 +2,6 @@
 
 mod changes;
 mod identity;
+mod moves;
 mod repo;
 mod settings;
