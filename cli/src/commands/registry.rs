@@ -27,7 +27,7 @@ pub struct Args {
 struct Entry {
     id: ContractId,
     version: u64,
-    /// The file that declares it, on the trunk or else in this checkout.
+    /// The file that declares it, on the trunk, or else in this checkout, or else on a teammate's branch.
     source: Option<String>,
     pending: Vec<ChangeView>,
 }
@@ -49,11 +49,15 @@ fn entries(Overview { state, surface, .. }: &Overview) -> Vec<Entry> {
     let proposed: Vec<_> = state.live_changes().into_iter().filter(|tracked| !tracked.is_landed()).collect();
     let declared = state.surface.contracts.keys().chain(surface.contracts.keys());
     let ids: BTreeSet<_> = declared.chain(proposed.iter().map(|tracked| &tracked.change.contract)).collect();
-    let entry = |id: &ContractId| Entry {
-        id: id.clone(),
-        version: state.contract_version(id),
-        source: state.surface.contracts.get(id).or(surface.contracts.get(id)).map(|it| it.source.clone()),
-        pending: proposed.iter().filter(|it| it.change.contract == *id).map(|it| ChangeView::of(it)).collect(),
+    let entry = |id: &ContractId| {
+        let pending = || proposed.iter().filter(|it| it.change.contract == *id);
+        let declared = state.surface.contracts.get(id).or(surface.contracts.get(id)).map(|it| &it.source);
+        Entry {
+            id: id.clone(),
+            version: state.contract_version(id),
+            source: declared.or_else(|| pending().find_map(|it| it.change.sources.first())).cloned(),
+            pending: pending().map(|it| ChangeView::of(it)).collect(),
+        }
     };
     ids.into_iter().map(entry).collect()
 }

@@ -64,7 +64,7 @@ fn a_drop_says_what_came_with_it() -> Result {
     let machine = machine()?;
     let files = [("src/types.ts", CART), ("src/store.ts", STORE)];
     let (_, ben) = after_edit(&machine, &files, "total: number", "net: Money;\n  tax: Money")?;
-    let phrases = ["api.Cart.total was removed", "The same change added tax, net.", "still uses it"];
+    let phrases = ["api.Cart.total was removed", "The same change added tax, net.", "src/sum.ts:2 uses it"];
     assert_waivable(&machine, &ben, ("src/sum.ts", USES_TOTAL), &phrases)
 }
 
@@ -74,7 +74,12 @@ fn a_dropped_route_names_the_new_ones() -> Result {
     let new = "app.post('/baskets', create);\napp.delete('/baskets/:id/lines', clear);";
     let (_, ben) = after_edit(&machine, &[("src/routes.ts", ROUTES)], "app.get('/carts/:id', show);", new)?;
     let call = ("web/cart.ts", "export const get = (id) => fetch(`/carts/${id}`);\n");
-    assert_waivable(&machine, &ben, call, &["api.GET /carts/{id} was removed", "POST /baskets", "still calls it"])
+    assert_waivable(
+        &machine,
+        &ben,
+        call,
+        &["api.GET /carts/{id} was removed", "POST /baskets", "web/cart.ts:1 calls it"],
+    )
 }
 
 #[test]
@@ -121,5 +126,43 @@ fn why_says_when_a_language_has_no_grammar() -> Result {
     let why = |path| ben.datum(&["why", path, "--text", "to = thing().email"]);
     assert_mentions(&why("Mail.kt")?, &["Datum has no grammar for this language"]);
     assert!(!why("mail.py")?.contains("grammar"));
+    Ok(())
+}
+
+#[test]
+fn a_route_that_moves_to_an_unwatched_file_stops_nobody() -> Result {
+    let machine = machine()?;
+    let routes = format!("{ROUTES}app.get('/health', health);\n");
+    let (asha, ben) = after_edit(&machine, &[("src/routes.ts", &routes)], "app.get('/carts/:id', show);", "")?;
+    let call = "export const get = (id) => fetch(`/carts/${id}`);\n";
+    assert!(ben.write("web/cart.ts", call)?.denied);
+    assert!(asha.write("src/shop/carts.ts", ROUTES)?.is_silent());
+    assert!(!ben.write("web/cart.ts", call)?.denied);
+    Ok(())
+}
+
+#[test]
+fn a_removed_package_names_what_its_manifest_gained() -> Result {
+    let machine = machine()?;
+    let manifest = "{\"dependencies\": {\"moment\": \"^2.0.0\"}}\n";
+    let files = [("package.json", manifest), ("docs/package.json", manifest)];
+    let (asha, ben) = after_edit(&machine, &files, "moment", "dayjs")?;
+    asha.edit("docs/package.json", "{\"moment", "{\"vite\": \"^5.0.0\", \"moment")?;
+    let import = "import moment from 'moment';\n";
+    assert_mentions(&ben.write("src/when.ts", import)?.text(), &["The same change added dayjs. src/when.ts:1 uses it"]);
+    assert_eq!(json(&machine, &ben.checkout, &["registry", "dayjs"])?["contracts"][0]["source"], "package.json");
+    Ok(())
+}
+
+#[test]
+fn a_note_says_that_the_name_stays_as_a_property() -> Result {
+    let machine = machine()?;
+    let model = "from django.db import models\nclass Customer(models.Model):\n    age = models.IntegerField()\n    \
+        nickname = models.TextField()\n";
+    let property = "@property\n    def nickname(self):\n        return ''";
+    let (_, ben) = after_edit(&machine, &[("shop/models.py", model)], "nickname = models.TextField()", property)?;
+    let text = "from shop.models import Customer\ndef greet(customer: Customer):\n    return customer.nickname\n";
+    let reply = ben.write("shop/greet.py", text)?;
+    assert!(!reply.denied && reply.mentions(&["The model still offers the name as a property."]), "{reply:?}");
     Ok(())
 }

@@ -95,3 +95,40 @@ fn claims_both_inferred_and_declared_are_noted_once() -> Result {
     assert!(ben.write("src/billing/deep/tax.ts", UNRELATED)?.is_silent());
     Ok(())
 }
+
+#[test]
+fn a_replaced_change_is_told_with_its_replacement() -> Result {
+    let machine = machine()?;
+    let (asha, ben) = after_rename(&machine)?;
+    ben.write("src/find.ts", STALE)?;
+    asha.edit(RENAME_PATH, "contact_email", "mail")?;
+    let notice = ben.write("src/a.ts", UNRELATED)?.text();
+    assert_mentions(&notice, &["is now contact_email) is replaced: db.users.email is now mail."]);
+    assert!(!notice.contains("no longer holds"), "{notice}");
+    asha.write(RENAME_PATH, "")?;
+    assert_mentions(&ben.write("src/b.ts", UNRELATED)?.text(), &["is now mail) is withdrawn"]);
+    Ok(())
+}
+
+#[test]
+fn the_write_that_undoes_a_change_hears_nothing_of_whom_it_stopped() -> Result {
+    let machine = machine()?;
+    let (asha, ben) = after_rename(&machine)?;
+    ben.write("src/find.ts", STALE)?;
+    let reply = asha.write(RENAME_PATH, "")?;
+    assert!(reply.is_silent(), "{reply:?}");
+    Ok(())
+}
+
+#[test]
+fn waivers_are_not_among_the_recent_decisions() -> Result {
+    let machine = machine()?;
+    let (asha, ben) = after_rename(&machine)?;
+    asha.datum(&["decide", "Waived fees in Norway stay waived", "--why", "the law"])?;
+    for number in 0..5 {
+        ben.datum(&["waive", "users.email", &format!("src/{number}.ts"), "--why", "ships first"])?;
+    }
+    let greeting = machine.agent(&machine.root.join("shop.git"), "chen")?.greeting.text();
+    assert!(greeting.contains("Waived fees") && !greeting.contains("Waived db."), "{greeting}");
+    Ok(())
+}

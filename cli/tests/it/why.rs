@@ -65,3 +65,22 @@ fn what_cannot_be_read_is_an_error_and_not_a_pass() -> Result {
     assert_eq!((huge.code, huge.stderr.as_str()), (Some(1), "error: the text is over the limit of 2 MiB\n"));
     Ok(())
 }
+
+#[test]
+fn a_line_is_listed_once_for_a_change_with_its_weightiest_finding() -> Result {
+    let machine = machine()?;
+    let (_, ben) = after_rename(&machine)?;
+    let text = "SELECT email FROM invoices; SELECT email FROM users;";
+    let run = machine.try_datum(&ben.checkout, &["why", "report.sql", "--text", text])?;
+    assert_mentions(&run.stdout, &["1 denied, 0 noted, 0 passed"]);
+    Ok(())
+}
+
+#[test]
+fn a_denied_new_file_gets_a_hint() -> Result {
+    let machine = machine()?;
+    let (_, ben) = after_rename(&machine)?;
+    ben.write("src/find.ts", STALE)?;
+    assert_mentions(&failure(&machine, &ben.checkout, &["why", "src/find.ts"])?, &["no such file", "--text"]);
+    Ok(())
+}

@@ -231,7 +231,10 @@ impl Caller<'_> {
             Some(text) => text,
             None => read_text(&self.visit.site.root().join(&path))
                 .map_err(|error| Failure::of_file(file, error))?
-                .ok_or_else(|| Failure::of_file(file, "there is no such file"))?,
+                .ok_or_else(|| {
+                    Failure::of_file(file, "there is no such file")
+                        .with_hint("a denied write leaves none, so give its text with --text TEXT or --stdin")
+                })?,
         };
         let visit = &mut self.visit;
         let draft = Draft::between(file, String::new(), text);
@@ -250,7 +253,10 @@ impl Caller<'_> {
             let evidence = found.evidence.into_iter().chain(steps).collect();
             Explained { line: found.line, name: found.name, verdict: found.verdict, change, outcome, evidence }
         });
-        let findings = findings.collect();
+        let mut findings: Vec<_> = findings.collect();
+        // Only the weightiest for each line and change.
+        findings.sort_by_cached_key(|it| (it.line, it.change.id.clone(), it.outcome, it.verdict));
+        findings.dedup_by_key(|it| (it.line, it.change.id.clone()));
         let lacks_grammar = datum_contracts::lacks_grammar(&path);
         Ok(Explanation { path, live_changes: sight.tracked.len(), lacks_grammar, findings })
     }

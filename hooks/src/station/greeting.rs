@@ -1,6 +1,6 @@
 //! What a session reads as it starts: only what could change its work, in few words.
 
-use datum_core::{Session, TrackedChange};
+use datum_core::{ContractId, Decision, Session, TrackedChange};
 
 use super::visit::Visit;
 use super::wording::{clause, is_minor, listed};
@@ -25,8 +25,9 @@ impl Visit<'_> {
             format!("- {} ({}, on {place})", clause(tracked), text::name(&tracked.author.name))
         });
 
-        let decisions = view.decisions.iter().rev().take(MAX_DECISIONS);
-        let decisions = decisions.map(|it| format!("- {} ({})", quoted(&it.what.text), text::name(&it.by.name)));
+        let decisions = view.decisions.iter().rev().filter(|it| !is_waiver(&it.what));
+        let decisions: Vec<_> = decisions.take(MAX_DECISIONS).collect();
+        let decisions = decisions.iter().map(|it| format!("- {} ({})", quoted(&it.what.text), text::name(&it.by.name)));
 
         let mut others: Vec<_> = view.sessions.iter().filter(|(id, _)| **id != self.session).collect();
         others.sort_by_key(|(_, session)| std::cmp::Reverse(session.last_seen));
@@ -49,6 +50,12 @@ impl Visit<'_> {
         let (checkout, change) = (&self.site.checkout, &tracked.change);
         !checkout.has(change) && (!change.retires_a_name() || checkout.surface().declares_subject(change))
     }
+}
+
+/// The ledger has no mark for a waiver, only the words `Waived db.users.email in FILES` and a reason.
+fn is_waiver(decision: &Decision) -> bool {
+    let waived = decision.text.strip_prefix("Waived ").and_then(|rest| rest.split_once(" in "));
+    decision.why.is_some() && waived.is_some_and(|(subject, _)| subject.parse::<ContractId>().is_ok())
 }
 
 fn whereabouts(session: &Session) -> String {

@@ -14,14 +14,18 @@ use crate::text::{self, quoted};
 const MAX_NOTICES: usize = 6;
 
 impl Visit<'_> {
-    pub fn notices(&mut self) -> Option<String> {
+    /// News of the session's own changes waits until after a write, which may undo them.
+    pub fn notices(&mut self, is_before_write: bool) -> Option<String> {
         // A subagent would take the news with it when it ends.
         if !self.subagent.is_empty() {
             return None;
         }
         let view = self.view.clone();
         let (changes, waivers) = (&view.changes, &view.waivers);
-        let last = self.conversation.noticed.insert(self.session.clone(), view.clone());
+        let last = match is_before_write {
+            true => self.conversation.noticed.get(&self.session).cloned(),
+            false => self.conversation.noticed.insert(self.session.clone(), view.clone()),
+        };
         if last.is_some_and(|last| Arc::ptr_eq(&last.changes, changes) && Arc::ptr_eq(&last.waivers, waivers)) {
             return None;
         }
@@ -33,12 +37,14 @@ impl Visit<'_> {
         }
         for tracked in changes.values() {
             notices.extend(self.withdrawal(tracked));
-            if self.is_author_of(tracked) {
+            if !is_before_write && self.is_author_of(tracked) {
                 notices.extend(self.first_denial(tracked));
                 notices.extend(self.rivalry(tracked, &earlier[&neighbourhood(&tracked.change)]));
             }
         }
-        for waiver in waivers.iter().filter(|waiver| waiver.what.holder != self.holder).collect::<Vec<_>>() {
+        for waiver in
+            waivers.iter().filter(|waiver| !is_before_write && waiver.what.holder != self.holder).collect::<Vec<_>>()
+        {
             if let Some(tracked) = changes.get(&waiver.what.change).filter(|tracked| self.is_author_of(tracked))
                 && self.conversation.is_news(&["waiver", waiver.command.as_str()])
             {
@@ -70,6 +76,12 @@ impl Visit<'_> {
         if !self.conversation.is_news(&["withdrawn", &tracked.id.to_string()]) {
             return None;
         }
+        let who = text::name(&tracked.author.name);
+        let remains = if is_stacked_on_it { " This checkout still has it." } else { "" };
+        if let Some(next) = self.replacement(tracked).filter(|_| *cause == WithdrawalCause::Undone) {
+            self.conversation.hear(&next.id);
+            return Some(format!("{who}'s change ({}) is replaced: {}.{remains}", clause(tracked), clause(&next)));
+        }
         let how = match cause {
             WithdrawalCause::Undone => "its author undid or replaced it",
             WithdrawalCause::Abandoned => "no branch has it any more",
@@ -77,9 +89,16 @@ impl Visit<'_> {
             WithdrawalCause::Requested => "on request",
         };
         let why = why.as_deref().map(|why| format!(": {}", quoted(why))).unwrap_or_default();
-        let remains = if is_stacked_on_it { " This checkout still has it." } else { "" };
-        let who = text::name(&tracked.author.name);
         Some(format!("{who}'s change ({}) is withdrawn, {how}{why}. It no longer holds.{remains}", clause(tracked)))
+    }
+
+    /// What its author has done to the same thing since withdrawing it.
+    fn replacement(&self, withdrawn: &TrackedChange) -> Option<Arc<TrackedChange>> {
+        let later = self.view.changes.values().filter(|it| it.is_live() && it.made_at >= withdrawn.state_at);
+        let own = later.filter(|it| it.author.is_same_person(&withdrawn.author));
+        own.filter(|it| it.change.has_same_subject(&withdrawn.change))
+            .max_by_key(|it| it.change.retires_a_name())
+            .cloned()
     }
 
     fn first_denial(&mut self, tracked: &TrackedChange) -> Option<String> {

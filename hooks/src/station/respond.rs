@@ -163,7 +163,7 @@ impl Response<'_> {
                 self.awaited = Some((visit.site.link.clone(), ticket));
             }
             if !matches!(moment, Moment::Stop { .. } | Moment::End) {
-                self.answer.notes.extend(visit.notices());
+                self.answer.notes.extend(visit.notices(matches!(moment, Moment::BeforeWrite(_))));
             }
             joined.map(|()| visit.warnings(matches!(moment, Moment::Start)))
         });
@@ -180,7 +180,7 @@ impl Visit<'_> {
         self.report(Command::RecordEdit { session: self.session.clone(), path: path.to_owned() })?;
         let taken = self.site.take_write(path, &self.session);
         self.look_again();
-        taken.map(|()| self.site.last_change.take_if(|_| self.site.checkout.is_watched(path)))
+        taken.map(|()| self.site.last_change.take_if(|_| self.site.checkout.may_declare(path)))
     }
 
     /// What keeps Datum from doing its whole job here.

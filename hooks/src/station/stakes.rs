@@ -17,7 +17,7 @@ impl Visit<'_> {
     /// False if the write cannot make, undo or compete with a live change, or alter a claimed contract.
     pub fn needs_preview(&self, path: &str, draft: &Draft) -> bool {
         let checkout = &self.site.checkout;
-        if !checkout.is_watched(path) || self.site.is_behind {
+        if !checkout.may_declare(path) || self.site.is_behind {
             return false;
         }
         if draft.after.len() <= SHORT_BYTES || !has_grammar(path) {

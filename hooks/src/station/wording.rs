@@ -70,8 +70,8 @@ impl Visit<'_> {
         places.dedup();
         let (one, many) = match fault {
             Fault::Competes => ("changes it in another way", "change it in another way"),
-            Fault::Uses(Verdict::Stale) if is_route(&tracked.change) => ("still calls it", "still call it"),
-            Fault::Uses(Verdict::Stale) if tracked.change.successor().is_none() => ("still uses it", "still use it"),
+            Fault::Uses(Verdict::Stale) if is_route(&tracked.change) => ("calls it", "call it"),
+            Fault::Uses(Verdict::Stale) if tracked.change.successor().is_none() => ("uses it", "use it"),
             Fault::Uses(Verdict::Stale) => ("uses the old name", "use the old name"),
             Fault::Uses(Verdict::Unclear) => ("may mean it: check", "may mean it: check"),
             Fault::Uses(_) => ("touches it", "touch it"),
@@ -85,6 +85,10 @@ impl Visit<'_> {
         let has_newcomers = !newcomers.is_empty();
         if has_newcomers {
             sentences.push(format!("The same change added {}.", listed(newcomers.into_iter(), MAX_NEWCOMERS, ", ")));
+        }
+        if tracked.change.stays_as_property && *outcome != Outcome::Deny {
+            let owner = if tracked.change.contract.kind == ContractKind::Db { "model" } else { "type" };
+            sentences.push(format!("The {owner} still offers the name as a property."));
         }
         sentences.push(format!("{} {verb}.", listed(places.into_iter(), MAX_PLACES, ", ")));
 
@@ -104,7 +108,7 @@ impl Visit<'_> {
         sentences.join(" ")
     }
 
-    /// What came along with a drop: members of the same contract, or routes. The likeliest to matter are first.
+    /// What came along with a drop: members of its contract, packages of its manifest, or routes. The likeliest first.
     fn newcomers(&self, dropped: &TrackedChange) -> Vec<String> {
         let gone = &dropped.change;
         if gone.kind != ChangeKind::Dropped {
@@ -112,6 +116,9 @@ impl Visit<'_> {
         }
         let is_beside = |new: &Change| match (&gone.member, &new.member) {
             (Some(_), Some(_)) => new.contract == gone.contract && new.scope == gone.scope,
+            _ if gone.contract.kind == ContractKind::Dep => {
+                new.contract.kind == ContractKind::Dep && new.sources.iter().any(|it| gone.sources.contains(it))
+            }
             _ => is_route(gone) && is_route(new),
         };
         let together = self.view.changes.values().filter(|other| other.state == dropped.state);
