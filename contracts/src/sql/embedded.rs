@@ -68,8 +68,9 @@ impl Masked {
     pub fn is_expression(&self) -> bool {
         let tokens = lex(self.text());
         let is_bare = |token: &Token| token.kind == Kind::Word && !token.is(RESERVED);
-        let has_operator =
-            tokens.iter().any(|token| token.is("= < > <= >= <> != , desc asc in like") || token.kind == Kind::Quoted);
+        let has_operator = tokens
+            .iter()
+            .any(|token| token.is("= < > <= >= <> != , desc asc in like ilike") || token.kind == Kind::Quoted);
         has_operator
             && !self.text().contains(['/', '&', '{'])
             && !has_english(&tokens)

@@ -18,7 +18,7 @@ use super::tree::Tree;
 const LONGEST_PART: usize = 512 * 1024;
 const LONGEST_LINE: usize = 16 * 1024;
 /// An error in a block may come from a wrong cut, so the block around it is tried if it is no longer than this.
-const LONGEST_RETRY: usize = 96 * 1024;
+const LONGEST_RETRY: usize = 32 * 1024;
 
 pub(crate) struct File<'a> {
     pub path: &'a str,

@@ -106,7 +106,7 @@ const METHODS: &[Method] = {
         method("update", TableOfClient, First, All),
         method("createQueryBuilder", Alias, None, None),
         method(
-            "where andWhere orWhere whereNot orWhereNot whereIn orWhereIn whereNotIn whereNull orWhereNull \
+            "where or andWhere orWhere whereNot orWhereNot whereIn orWhereIn whereNotIn whereNull orWhereNull \
              whereNotNull orWhereNotNull whereBetween whereLike whereILike orWhereLike orWhereILike whereRaw whereDate \
              firstWhere whereHas andWhereRaw orWhereRaw having havingRaw addOrderBy orderByRaw orderByDesc groupByRaw \
              addGroupBy addSelect selectRaw set get increment decrement toggle touch count countDistinct sum avg \

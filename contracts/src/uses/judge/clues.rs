@@ -2,7 +2,7 @@
 
 use super::Judge;
 use crate::names::{fold, is_distinctive, is_everyday, other_numbers, unqualified, words};
-use crate::text::{file_name, folder, identifiers, listed};
+use crate::text::{file_name, folder, identifiers, line_end, listed};
 use crate::uses::frameworks::QUERY_METHODS;
 use crate::uses::nouns::{Entity, Origin};
 use crate::uses::site::{Link, Trail};
@@ -12,6 +12,7 @@ use crate::uses::spot::Refers;
 const COMMON_MEMBERS: &str = "id pk name type createdat updatedat created updated";
 /// Among fewer tables or types, an everyday word is on just one by chance.
 const FEWEST_NOUNS: usize = 8;
+const LONGEST_VALUE: usize = 200;
 /// Most shorter words are in common use.
 const SHORTEST_RARE_WORD: usize = 7;
 /// Words that a type's name adds to its noun.
@@ -43,10 +44,29 @@ impl Judge<'_> {
         self.is_inferred = given == 0;
         self.evidence.extend(clues.into_iter().map(|(_, why)| why));
         match points {
-            _ if points >= bar.denial && (given == 1 && !self.resolver.is_api() || !self.has_rival()) => Refers::Yes,
+            _ if points >= bar.denial
+                && !self.is_copied()
+                && (given == 1 && !self.resolver.is_api() || !self.has_rival()) =>
+            {
+                Refers::Yes
+            }
             _ if points >= bar.note => self.conclude(Refers::Perhaps, "nothing here says for certain what owns it"),
             _ => self.conclude(Refers::No, "too little ties it to the contract"),
         }
+    }
+
+    /// In `email: row.email` the key may only follow an alias that a query in this file gives.
+    fn is_copied(&self) -> bool {
+        let rest = &self.spot.text[self.spot.range.end..];
+        let rest = &rest[..line_end(rest, 0).min(rest.floor_char_boundary(LONGEST_VALUE))];
+        let value = rest
+            .trim_start_matches(['"', '\''])
+            .strip_prefix(':')
+            .and_then(|value| value.split([',', '}', ')']).next());
+        let (word, words) = (self.spot.word(), identifiers(self.spot.text));
+        let is_alias =
+            || words.clone().zip(words.clone().skip(1)).any(|(keyword, name)| name == word && listed("as", keyword));
+        value.is_some_and(|value| value.trim_end().ends_with(&format!(".{word}"))) && is_alias()
     }
 
     /// Whether the name stays on a table or a type of another layer, which this file may be about.

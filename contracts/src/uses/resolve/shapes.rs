@@ -84,7 +84,10 @@ impl Resolver<'_> {
                 return package.ends_with(file_name(folder(&shape.path))).then_some(Certainty::Declared);
             }
             Origin::OpenApi | Origin::GraphQl
-                if shape.is_concrete && !shape.is_generated && rival.is_some() && (is_at_home || !fits) =>
+                if shape.is_concrete
+                    && !shape.is_generated
+                    && (is_at_home || !fits)
+                    && (rival.is_some() || entity.origin == Origin::GraphQl) =>
             {
                 Certainty::Doubted
             }

@@ -165,7 +165,11 @@ impl<'t> Tracer<'t> {
         let is_factory = |call: &Node| call.called().is_some_and(|called| listed(ATTRIBUTE_FACTORIES, called));
         let factory = name.ancestry().take(MOST_DEPTH).filter(is_factory).last()?;
         let is_statement = name.ancestry().take(2).any(|it| it.parent().is_some_and(|block| block.is(Form::Block)));
-        let model = factory.option("class").or_else(|| factory.arguments().next()).filter(|_| is_statement)?;
+        let model = ["class", "class_name", "from"]
+            .into_iter()
+            .find_map(|key| factory.option(key))
+            .or_else(|| factory.arguments().next())
+            .filter(|_| is_statement)?;
         Some(Site::Member(Member::new(Access::Bare, vec![vec![Link::Name(model.word().to_owned())]])))
     }
 

@@ -178,3 +178,20 @@ fn a_query_runner_is_known_by_its_type() {
     let renamed = finder(&[("migrations/1.sql", START)], &[("migrations/2-b.ts", migration)]);
     expect(&renamed, "a.sql", Stale, &["SELECT email FROM users"]);
 }
+
+#[test]
+fn a_servers_own_model_may_keep_what_its_schema_renames() {
+    let renamed =
+        replaced(&[("schema.graphql", "type Tag { key: String, stringValue: String }")], "stringValue", "value");
+    let files = [
+        ("go.mod", "module example.com/a"),
+        ("model/tag.go", "package model\ntype Tag struct { Key string; StringValue string }"),
+    ];
+    expect_among(
+        &files,
+        &renamed,
+        "a/a.go",
+        Unclear,
+        &["package a\nimport \"example.com/a/model\"\nvar a = model.Tag{StringValue: b}"],
+    );
+}

@@ -95,3 +95,9 @@ fn tests_of_migrations_labels_and_requests_are_not_denied() {
     expect(&shop(), "a.html", Unclear, &["{{ form.user.email.errors }}"]);
     expect(&shop(), "a.rs", Unclear, &["struct NewUser { email: String }\nfn f(body: NewUser) { send(body.email) }"]);
 }
+
+#[test]
+fn a_key_that_copies_an_alias_is_not_denied() {
+    let text = "const [row] = await db.query('SELECT 1 AS gravatar_hash FROM users');\nsend({ gravatar_hash: row.gravatar_hash });";
+    expect(&shop(), "a.ts", Unclear, &[text]);
+}
