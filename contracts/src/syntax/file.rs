@@ -17,7 +17,7 @@ use super::tree::Tree;
 /// Anything longer is generated or minified, and is not parsed.
 const LONGEST_PART: usize = 512 * 1024;
 const LONGEST_LINE: usize = 16 * 1024;
-/// An error in a block may come from a wrong cut, so the block around it is tried if it is no longer than this.
+/// An error in a block may come from a wrong cut, so the largest block around it up to this size is tried.
 const LONGEST_RETRY: usize = 32 * 1024;
 
 pub(crate) struct File<'a> {
@@ -62,7 +62,7 @@ impl<'a> File<'a> {
         let around = std::iter::successors(Some(block), |&at| layout.blocks[at].parent);
         let retries = around
             .take_while(|&at| tree.error.is_some() && self.bytes(&layout.blocks[at].lines).len() <= LONGEST_RETRY);
-        let sound = retries.filter_map(|at| self.tree(at, false)).find(|tree| tree.error.is_none());
+        let sound = retries.last().and_then(|at| self.tree(at, false)).filter(|tree| tree.error.is_none());
         Node::root(self, sound.unwrap_or(tree)).around(range)
     }
 
