@@ -137,6 +137,11 @@ impl Checkout {
         self.source_stamps.moved().filter_map(|file| self.location.relative(file)).map(str::to_owned).collect()
     }
 
+    /// Whether HEAD, the index or the trunk has moved since they were read.
+    pub fn git_has_moved(&self) -> bool {
+        !self.git_stamps.still_hold()
+    }
+
     /// Reads again whatever has changed.
     pub fn refresh(&mut self) -> Result<(), GitError> {
         self.refresh_with(false)

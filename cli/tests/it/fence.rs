@@ -167,6 +167,20 @@ fn a_change_stays_with_its_branch_until_the_branch_goes() -> Result {
 }
 
 #[test]
+fn a_branch_that_was_read_half_way_through_a_switch_keeps_its_change() -> Result {
+    let machine = machine()?;
+    let (asha, ben) = after_rename(&machine)?;
+    machine.commit(&asha.checkout, "Rename")?;
+    // Git changes the files first, and HEAD last.
+    std::fs::remove_file(asha.checkout.join(RENAME_PATH))?;
+    asha.stop(false)?;
+    machine.git(&asha.checkout, &["switch", "--force", "main"])?;
+    asha.stop(false)?;
+    assert!(ben.write("src/find.ts", STALE)?.denied);
+    Ok(())
+}
+
+#[test]
 fn shadow_mode_records_and_stops_nothing() -> Result {
     let machine = machine()?;
     let (_, ben) = after_rename(&machine)?;

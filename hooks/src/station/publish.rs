@@ -133,6 +133,9 @@ impl Site {
         // The trunk goes first, or a change that has just landed would look undone.
         let advanced = self.advance_trunk();
         let (holder, mut set) = (self.holder(), self.checkout.change_set.clone());
+        if !self.visited.contains(&holder) {
+            self.visited.push(holder.clone());
+        }
         let mut offered = self.offer(holder.clone(), set.clone(), true);
         self.unpublished_because = offered.as_ref().err().map(|cause| format!("changes are not shared: {cause}"));
         if let Err(cause) = offered.as_ref().map_err(ToString::to_string)
@@ -161,7 +164,10 @@ impl Site {
     /// Updates the clone's holders that no worktree is on: what they hold is what is committed.
     fn reconcile(&mut self, view: &Workspace) -> Result<(), Failure> {
         let current = self.holder();
-        let others = view.holders.keys().filter(|holder| self.owns(holder) && **holder != current);
+        // A branch that was read just as git left it looked empty, and so may hold nothing on the bus.
+        let visited = std::mem::replace(&mut self.visited, vec![current.clone()]);
+        let known = view.holders.keys().chain(visited.iter().filter(|holder| !view.holders.contains_key(holder)));
+        let others = known.filter(|holder| self.owns(holder) && **holder != current);
         for holder in others.cloned().collect::<Vec<_>>() {
             let set = match holder.branch().map(|name| self.checkout.refs.branches.get(name).cloned()) {
                 Some(Some(branch)) if branch.is_checked_out => continue,

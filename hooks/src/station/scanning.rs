@@ -18,6 +18,8 @@ const HOOK_PATIENCE: Duration = Duration::from_millis(400);
 /// All of a hook's waits end by then, which leaves time to answer before it gives up on the station.
 const HOOK_TIME: Duration = Duration::from_millis(700);
 
+const REREADS: usize = 2;
+
 /// How much of a checkout is read again before it is used.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Scan {
@@ -124,6 +126,13 @@ fn scan(
     branches: &[String],
 ) -> Result<Scanned, GitError> {
     if checkout.is_read() { checkout.reload() } else { checkout.refresh() }?;
+    // Files that were read while git was switching branches belong to neither.
+    for _ in 0..REREADS {
+        if !checkout.git_has_moved() {
+            break;
+        }
+        checkout.reload()?;
+    }
     for name in branches {
         if let Some(branch) = checkout.refs.branches.get(name).filter(|branch| !branch.is_checked_out).cloned() {
             // Publishing meets the same failure, if there is one, and reports it.

@@ -65,6 +65,8 @@ pub(super) struct Site {
     /// The latest report of this checkout's changes, which the bus may have refused.
     pub last_offer: Option<Ticket>,
     pub sight: Option<Arc<Sight>>,
+    /// What it has been published as since its branches were last compared.
+    pub visited: Vec<Holder>,
     pub claim_globs: ClaimGlobs,
     pub used: Instant,
 }
@@ -165,6 +167,7 @@ impl Station {
             last_change: None,
             last_offer: None,
             sight: None,
+            visited: Vec::new(),
             claim_globs: ClaimGlobs::default(),
             used: Instant::now(),
             checkout,
