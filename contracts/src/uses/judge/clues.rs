@@ -107,12 +107,13 @@ impl Judge<'_> {
         self.name_clue().is_some_and(|(points, _)| points >= 3)
     }
 
+    /// The other tables or types that still have a member of this name.
+    fn keepers(&self) -> impl Iterator<Item = &Entity> {
+        self.resolver.nouns.owners(self.word).filter(|owner| owner.keeps(self.word) && !self.is_changed(owner))
+    }
+
     fn name_clue(&self) -> Option<(i32, String)> {
-        let is_kept = self
-            .resolver
-            .nouns
-            .owners(self.word)
-            .any(|owner| owner.origin != Origin::Code && owner.keeps(self.word) && !self.is_changed(owner));
+        let is_kept = self.keepers().any(|owner| owner.origin != Origin::Code);
         let is_noun = self.resolver.nouns.noun(self.word).is_some();
         match () {
             () if is_kept
@@ -164,11 +165,7 @@ impl Judge<'_> {
             let noun = noun.concat();
             other_numbers(&last).iter().chain([&last]).any(|form| noun.ends_with(form))
         };
-        let has_namesake = self
-            .resolver
-            .nouns
-            .owners(self.word)
-            .any(|owner| owner.keeps(self.word) && !self.is_changed(owner) && is_named(owner));
+        let has_namesake = self.keepers().any(is_named);
         let points = if has_namesake
             || self.resolver.nouns.noun(receiver).is_some_and(|named| named.origin == Origin::Database)
             || listed("item items entry entries", &last) && words(receiver).len() == 1
@@ -191,11 +188,7 @@ impl Judge<'_> {
     fn sibling_clue(&self, entity: &Entity, siblings: &[String]) -> Option<(i32, String)> {
         let telling: Vec<_> = siblings.iter().filter(|name| !listed(COMMON_MEMBERS, &fold(name))).cloned().collect();
         let (fits, all) = (entity.fits(&telling), telling.len());
-        let mut rivals = self
-            .resolver
-            .nouns
-            .owners(self.word)
-            .filter(|owner| owner.keeps(self.word) && owner.origin != Origin::Code && !self.is_changed(owner));
+        let mut rivals = self.keepers().filter(|owner| owner.origin != Origin::Code);
         let is_best = !rivals.any(|rival| rival.fits(&telling) >= fits);
         let points = match fits {
             _ if all >= 2 && fits * 4 < all => {

@@ -20,8 +20,7 @@ impl<'t> Tracer<'t> {
     pub(super) fn result(&self, call: Node<'t>) -> Option<Traced<'t>> {
         let Some((receiver, name)) = call.callee() else {
             // A store or a hook is often made by calling what another call returns.
-            return Some(self.value(call.child(Role::Callee)?))
-                .map(|made| made.function.map_or(made.clone(), |it| self.returned(it)));
+            return Some(self.invoked(self.value(call.child(Role::Callee)?)));
         };
         let (method, first) = (name.word(), call.arguments().next());
         let given = type_argument(call).map(|kind| Rc::new(self.of_type(kind))).filter(|kind| kind.is_known());
@@ -39,7 +38,10 @@ impl<'t> Tracer<'t> {
                 _ => result,
             });
         }
-        if let Some(subject) = self.subject_named(name).filter(|_| receiver.is_some() && first.is_none()) {
+        if receiver.is_some()
+            && first.is_none()
+            && let Some(subject) = self.subject_named(name)
+        {
             return Some(subject);
         }
         let target = self.target(call);
@@ -49,11 +51,7 @@ impl<'t> Tracer<'t> {
         {
             return Some(target);
         }
-        let substitute = || {
-            given.clone().or_else(|| {
-                self.value(first?).known().map(|it| it.function.map_or(it.clone(), |it| self.returned(it))).map(Rc::new)
-            })
-        };
+        let substitute = || given.clone().or_else(|| self.value(first?).known().map(|it| Rc::new(self.invoked(it))));
         let declared = target.function.map(|function| self.returned(function)).map(|result| {
             let is_generic = result.is_parameter || result.argument.as_ref().is_some_and(|it| it.is_parameter);
             if is_generic { result.given(target.argument.clone().or_else(substitute).as_ref()) } else { result }
@@ -69,6 +67,11 @@ impl<'t> Tracer<'t> {
             Some(result) if given.is_none() => Some(result.then(Link::Result(method.to_owned()))),
             _ => Some(self.undeclared_result(call, receiver, given.as_deref())),
         }
+    }
+
+    /// What a function returns, or else the value itself.
+    fn invoked(&self, value: Traced<'t>) -> Traced<'t> {
+        value.function.map_or(value, |function| self.returned(function))
     }
 
     fn undeclared_result(&self, call: Node<'t>, receiver: Option<Node<'t>>, given: Option<&Traced<'t>>) -> Traced<'t> {
@@ -145,10 +148,8 @@ impl<'t> Tracer<'t> {
                 let given =
                     first.map(|it| if is_type(&it) { self.of_type(it) } else { self.value(it) }).unwrap_or_default();
                 // What starts as an empty literal may hold anything later.
-                Some(given)
-                    .filter(|it| it.shape.is_none_or(|shape| shape.first().is_some()))
-                    .map(|it| it.function.map_or(it.clone(), |it| self.returned(it)))
-                    .or(Some(Traced::default()))
+                let is_empty = given.shape.is_some_and(|shape| shape.first().is_none());
+                Some(if is_empty { Traced::default() } else { self.invoked(given) })
             }
             // SQLAlchemy runs a query that is built apart.
             Some(query) if listed(SQL_RUNNERS, method) && query.chain().any(|it| it.called() == Some("select")) => {
@@ -210,25 +211,22 @@ impl<'t> Tracer<'t> {
             return Some(Traced::from_trail(before.trail).then(Link::Type(method.to_owned())));
         }
         let selection = call.arguments().next().filter(|first| first.is(Form::Map) && listed(PROJECTIONS, method));
-        let is_known = Method::named(method).is_some();
+        let known = Method::named(method);
         // An inherited method, such as a repository's `find`, is about what the base is about.
-        let is_inherited = |base: &Traced| {
-            is_known
-                && base.trail.iter().all(|link| !matches!(link, Link::Module { .. }))
-                && before
-                    .shape
-                    .is_some_and(|it| it.parent().and_then(Node::name).is_some_and(|name| name.ends_with("Repository")))
-        };
-        if let Some(base) = self.ancestors(&before).into_iter().find(is_inherited) {
+        let class = before.shape.and_then(Node::parent).and_then(Node::name);
+        let is_own = |base: &Traced| base.trail.iter().all(|link| !matches!(link, Link::Module { .. }));
+        if known.is_some()
+            && class.is_some_and(|name| name.ends_with("Repository"))
+            && let Some(base) = self.ancestors(&before).into_iter().find(is_own)
+        {
             before = base;
         }
-        let (shape, query) = match is_known {
+        let (shape, query) = match known.is_some() {
             true => (selection.or(before.shape), before.query.filter(|query| !call.contains(*query)).or(Some(call))),
             false => (None, None),
         };
         let first = self.operand(call);
-        let shape = shape
-            .filter(|shape| shape.is(Form::Map) || !Method::named(method).is_some_and(|it| it.opens == Opens::Table));
+        let shape = shape.filter(|shape| shape.is(Form::Map) || known.is_none_or(|it| it.opens != Opens::Table));
         Some(
             Traced { shape, query, ..Traced::from_trail(before.trail) }
                 .then(Link::Call { method: method.to_owned(), first }),

@@ -15,7 +15,7 @@ const DECLARERS: &str = "class struct interface enum trait record type module de
     private protected public readonly static self";
 const MOST_HEADS: usize = 6;
 /// How many modules may pass a name on, and how many may be searched for it.
-const MOST_HOPS: usize = 4;
+pub(super) const MOST_HOPS: usize = 4;
 const MOST_WILDCARDS: usize = 64;
 
 /// What a name turns out to be.

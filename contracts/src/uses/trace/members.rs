@@ -1,10 +1,10 @@
 //! The members of types and literals, wherever they are declared.
 
-use super::declarations::occurrences;
+use super::declarations::{MOST_HOPS, occurrences};
 use super::{MOST_DEPTH, Traced, Tracer, enclosing};
 use crate::syntax::{File, Form, Node, Role};
 use crate::text::{identifiers, listed};
-use crate::uses::frameworks::{ATTRIBUTE_MAKERS, CONSTRUCTORS};
+use crate::uses::frameworks::{ATTRIBUTE_MAKERS, CONSTRUCTORS, ROW_HOLDERS, WRAPPER_TYPES};
 use crate::uses::site::{Link, Trail};
 
 const MOST_ANCESTORS: usize = 12;
@@ -19,14 +19,17 @@ pub(super) struct Entry<'t> {
 impl<'t> Tracer<'t> {
     pub(super) fn field(&self, of: Traced<'t>, name: &str) -> Traced<'t> {
         if let Some((from, module, _)) = &of.module {
-            let found = self.find_in(from, module, name, false, 4).map(|found| self.meaning(found));
+            let found = self.find_in(from, module, name, false, MOST_HOPS).map(|found| self.meaning(found));
             return match found {
                 Some(found) => found.then(Link::Name(name.to_owned())),
                 None => Traced::from_trail(of.trail).then(Link::Field(name.to_owned())),
             };
         }
         let entry = self.entry(&of, name);
-        if let Some(props) = self.props(&of).filter(|_| entry.is_none() && name == "props") {
+        if entry.is_none()
+            && name == "props"
+            && let Some(props) = self.props(&of)
+        {
             return props;
         }
         let declared = entry
@@ -36,7 +39,7 @@ impl<'t> Tracer<'t> {
             Some(declared) => self.in_any_part(&of, name, declared).then(Link::Name(name.to_owned())),
             None => {
                 // `result.rows` are still the rows of that query, and `User.objects` is still about users.
-                let keeps_shape = of.query.is_some() || listed(crate::uses::frameworks::ROW_HOLDERS, name);
+                let keeps_shape = of.query.is_some() || listed(ROW_HOLDERS, name);
                 let (shape, query) = (of.shape.filter(|_| keeps_shape), of.query);
                 let trail =
                     entry.map_or_else(|| self.owners(&of, name).pop().unwrap_or_default(), |_| of.trail.clone());
@@ -47,12 +50,14 @@ impl<'t> Tracer<'t> {
 
     /// The member of a union may be that of any of its sides.
     fn in_any_part(&self, of: &Traced<'t>, name: &str, first: Traced<'t>) -> Traced<'t> {
-        let sides = of
+        if of.also.is_empty() || !self.declares(of, name) {
+            return first;
+        }
+        let others = of
             .also
             .iter()
-            .filter(|side| side.shape.is_some() && of.shape.is_some_and(|shape| self.own_entry(shape, name).is_some()));
-        let others =
-            sides.filter_map(|side| self.value_of(self.own_entry(side.shape?, name)?)).map(|it| it.then(Link::Spread));
+            .filter_map(|side| self.value_of(self.own_entry(side.shape?, name)?))
+            .map(|it| it.then(Link::Spread));
         let also: Vec<_> = others.collect();
         if also.is_empty() { first } else { Traced { also, ..first.then(Link::Spread) } }
     }
@@ -80,6 +85,10 @@ impl<'t> Tracer<'t> {
         }
     }
 
+    fn declares(&self, of: &Traced<'t>, name: &str) -> bool {
+        of.shape.is_some_and(|shape| self.own_entry(shape, name).is_some())
+    }
+
     /// The declaration of a member, in a type or in one that it is made from.
     pub(super) fn entry(&self, of: &Traced<'t>, name: &str) -> Option<Entry<'t>> {
         let own = |owner: &Traced<'t>| Some(Entry { node: self.own_entry(owner.shape?, name)?, owner: owner.clone() });
@@ -88,13 +97,12 @@ impl<'t> Tracer<'t> {
 
     /// The trails to whatever may own a member that is read from `of`, the one that a field is taken from last.
     pub(super) fn owners(&self, of: &Traced<'t>, name: &str) -> Vec<Trail> {
-        if of.shape.is_some_and(|shape| self.own_entry(shape, name).is_some()) {
-            let sides =
-                of.also.iter().filter(|side| side.shape.is_some_and(|shape| self.own_entry(shape, name).is_some()));
+        if self.declares(of, name) {
+            let sides = of.also.iter().filter(|side| self.declares(side, name));
             return sides.chain([of]).map(|side| side.trail.clone()).collect();
         }
         let ancestors = self.ancestors(of);
-        let declaring = ancestors.iter().find(|it| it.shape.is_some_and(|shape| self.own_entry(shape, name).is_some()));
+        let declaring = ancestors.iter().find(|it| self.declares(it, name));
         let open = ancestors.iter().filter(|it| {
             declaring.is_none() && it.shape.is_none_or(|shape| shape.parent().is_none_or(|it| !it.is(Form::Alias)))
         });
@@ -131,7 +139,7 @@ impl<'t> Tracer<'t> {
                 .filter(|_| base.role() == Role::Value)
                 .and_then(|it| it.child(Role::TypeArguments)?.first());
             match given.map(|given| self.of_type(given)) {
-                Some(given) if listed(crate::uses::frameworks::WRAPPER_TYPES, base.word()) => given,
+                Some(given) if listed(WRAPPER_TYPES, base.word()) => given,
                 given => {
                     let base = self.of_type(base);
                     Traced { argument: given.map(Into::into).or(base.argument.clone()), ..base }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::declarations::{Found, import_of, is_generated};
+use super::declarations::{Found, MOST_HOPS, import_of, is_generated};
 use super::{MOST_SIBLINGS, Question, Traced, Tracer};
 use crate::syntax::{Form, Node, Role};
 use crate::text::{identifiers, listed};
@@ -55,7 +55,7 @@ impl<'t> Tracer<'t> {
         }
         let holder = node.child(Role::Object).map(|holder| self.value(holder));
         let found = match &holder {
-            Some(Traced { module: Some((from, module, _)), .. }) => self.find_in(from, module, word, true, 4),
+            Some(Traced { module: Some((from, module, _)), .. }) => self.find_in(from, module, word, true, MOST_HOPS),
             Some(_) => None,
             None => self.find(node),
         };
