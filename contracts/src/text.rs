@@ -1,5 +1,8 @@
 //! Small questions about text and repository paths.
 
+use memchr::memmem;
+use std::ops::Range;
+
 /// Longer statements and reasons are cut, so that a change always fits in an event.
 const SENTENCE_CHARS: usize = 400;
 
@@ -14,6 +17,14 @@ pub(crate) fn is_word_byte(byte: u8) -> bool {
 
 pub(crate) fn is_word_char(character: char) -> bool {
     character.is_alphanumeric() || character == '_'
+}
+
+/// The places `within` the text where `word` stands and is no part of a longer word.
+pub(crate) fn whole_words(text: &str, word: &str, within: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    let bytes = text.as_bytes();
+    let is_edge = |at: usize| !bytes.get(at).copied().is_some_and(is_word_byte);
+    let starts = memmem::find_iter(&bytes[within.clone()], word).map(move |at| within.start + at);
+    starts.map(|at| at..at + word.len()).filter(move |it| is_edge(it.start.wrapping_sub(1)) && is_edge(it.end))
 }
 
 pub(crate) fn identifiers(text: &str) -> impl DoubleEndedIterator<Item = &str> + Clone {

@@ -2,11 +2,9 @@
 
 use std::ops::Range;
 
-use memchr::memmem;
-
 use crate::names::words;
 use crate::syntax::{File, Form, Node, Role};
-use crate::text::{is_word_byte, listed};
+use crate::text::{listed, whole_words};
 
 /// Stands for what is computed.
 pub(crate) const HOLE: char = '\u{1}';
@@ -85,10 +83,7 @@ pub(crate) fn occurrences<'a>(
     word: &'a str,
     within: Range<usize>,
 ) -> impl Iterator<Item = Range<usize>> {
-    let bytes = file.text.as_bytes();
-    let is_edge = |at: usize| !bytes.get(at).copied().is_some_and(is_word_byte);
-    let starts = memmem::find_iter(&bytes[within.clone()], word).map(move |at| within.start + at);
-    starts.map(|at| at..at + word.len()).filter(move |it| is_edge(it.start.wrapping_sub(1)) && is_edge(it.end))
+    whole_words(file.text, word, within)
 }
 
 /// The value of a string expression.

@@ -1,12 +1,10 @@
 //! From a name to its declaration in another block or file.
 
-use memchr::memmem;
-
 use super::bindings::scope_of;
 use super::namespaces::is_foreign;
 use super::{Heads, Traced, Tracer};
 use crate::syntax::{File, Form, Import, Node, Role};
-use crate::text::{identifiers, is_word_byte, line_start, listed};
+use crate::text::{identifiers, line_start, listed, whole_words};
 use crate::uses::project::Module;
 use crate::uses::site::{Link, Symbol};
 
@@ -202,10 +200,7 @@ pub(super) fn import_of<'t>(name: Node<'t>) -> Option<&'t Import> {
 
 /// The offsets of `word` as a whole word.
 pub(super) fn occurrences<'a>(text: &'a str, word: &'a str) -> impl Iterator<Item = usize> + 'a {
-    let is_edge =
-        |at: Option<usize>| !at.and_then(|at| text.as_bytes().get(at)).is_some_and(|&byte| is_word_byte(byte));
-    memmem::find_iter(text.as_bytes(), word)
-        .filter(move |&at| !word.is_empty() && is_edge(at.checked_sub(1)) && is_edge(Some(at + word.len())))
+    whole_words(text, word, 0..text.len()).filter(|place| !place.is_empty()).map(|place| place.start)
 }
 
 fn looks_declared(file: &File, at: usize, name: &str) -> bool {
